@@ -1,0 +1,1 @@
+# pyra_add_plugin(NAME SOURCE): builds one effect.

@@ -1,0 +1,45 @@
+# Compiler settings, and the helper that makes one target of each folder.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the installed layout, so one relative path finds the plugins in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+set(PYRAPIPE_HOME ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/pyrapipe)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes)
+if(PYRAPIPE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(PYRAPIPE_SANITIZE)
+    add_compile_options(-fsanitize=${PYRAPIPE_SANITIZE} -fno-sanitize-recover=all -g
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${PYRAPIPE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
+
+add_library(pyra_headers INTERFACE)
+target_include_directories(pyra_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+
+# One folder of the library. It sees the headers of the targets that it USES and no others, so an
+# include in the wrong direction does not compile.
+function(pyra_add_part name)
+    cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES")
+    add_library(${name} OBJECT ${part_SOURCES})
+    target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${name} PUBLIC pyra_headers ${part_USES})
+    set_property(GLOBAL APPEND PROPERTY PYRA_PARTS ${name})
+endfunction()

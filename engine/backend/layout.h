@@ -1,0 +1,28 @@
+/* How an image lies in the engine's buffers. Host and device share it, so a frame is one copy. */
+#ifndef ENGINE_BACKEND_LAYOUT_H
+#define ENGINE_BACKEND_LAYOUT_H
+
+#include "pixel_map.h"
+
+typedef struct image_layout {
+    int width, height;
+    pyra_format format;
+    int bits;
+    size_t plane_offset_bytes[PYRA_MAX_PLANES]; /* from the start of the buffer */
+    size_t stride_bytes[PYRA_MAX_PLANES];
+    size_t end_bytes;
+} image_layout;
+
+/* Places an image at `offset_bytes` of a buffer. */
+image_layout layout_place(int width, int height, pyra_format format, int bits, size_t offset_bytes);
+
+/* The image that `layout` describes in `buffer`. */
+pyra_image layout_image(const image_layout *layout, void *buffer);
+
+pyra_pixel_map layout_pixel_map(const image_layout *layout);
+
+/* Planar floats, which carry a frame from one effect to the next. Returns the buffer's length. */
+size_t layout_float_map(int width, int height, pyra_model model, int has_alpha,
+                        pyra_pixel_map *map);
+
+#endif

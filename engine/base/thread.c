@@ -1,0 +1,31 @@
+#include "thread.h"
+
+#include "failure.h"
+
+#include <sched.h>
+#include <signal.h>
+
+pyra_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+                         pyra_error *error)
+{
+    /* A thread inherits its mask. Faults stay unblocked for the host's crash handler. */
+    sigset_t blocked, previous;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    const int code = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (code != 0)
+        return FAIL_ERRNO(error, code, "cannot start the thread %s", name);
+    pthread_setname_np(*thread, name);
+    return PYRA_OK;
+}
+
+int usable_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}

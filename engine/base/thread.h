@@ -1,0 +1,15 @@
+#ifndef ENGINE_BASE_THREAD_H
+#define ENGINE_BASE_THREAD_H
+
+#include <pyrapipe/image.h>
+
+#include <pthread.h>
+
+/* Starts a thread that takes none of the host's signals. `name` has at most 15 characters. */
+pyra_status thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+                         pyra_error *error);
+
+/* The cores that this process may run on. */
+int usable_cores(void);
+
+#endif

@@ -1,0 +1,89 @@
+/* What a plugin tells the engine about itself. pyra_add_plugin() builds all of it from an effect
+ * written against <pyrapipe/effect.h>. Structs grow only at the end. */
+#ifndef PYRAPIPE_PLUGIN_H
+#define PYRAPIPE_PLUGIN_H
+
+#include <pyrapipe/catalog.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PYRA_PLUGIN_ABI 1
+#define PYRA_PLUGIN_ENTRY "pyra_plugin_entry"
+
+#define PYRA_MAX_LEVELS 16 /* PYRA_MAX_SIDE has shrunk to one pixel by then */
+#define PYRA_DEFAULT_LEVELS 8
+#define PYRA_MAX_CONSTANT_BYTES 1024
+#define PYRA_MAX_EFFECT_PLANES 256
+
+/* The weights of the reduce filter [outer inner center inner outer]. */
+typedef struct pyra_filter_taps {
+    float outer, inner, center;
+} pyra_filter_taps;
+
+/* What `prepare` is told. */
+typedef struct pyra_setup {
+    int width, height;
+    int levels;
+    int input_count;
+    int colors; /* of the first input: 1 or 3 */
+    pyra_filter_taps taps;
+    int chroma_shift_x, chroma_shift_y; /* of the source; effects see chroma repeated to full size */
+    pyra_model models[PYRA_MAX_INPUTS];
+    /* For each input, R, G and B as rows applied to (channel 0, 1, 2, the number 1). YUV of unknown
+     * range or matrix is taken as limited BT.709. */
+    float to_rgb[PYRA_MAX_INPUTS][3][4];
+    /* By parameter and level. One that is no list has its value at every level. */
+    double values[PYRA_MAX_PARAMETERS][PYRA_MAX_LIST];
+} pyra_setup;
+
+/* What `prepare` answers besides its constants. The counts may depend only on the frames and on
+ * PYRA_PARAMETER_FIXED parameters. */
+typedef struct pyra_shape {
+    int planes;          /* Gaussian pyramids that `lift` fills; preset to 1 */
+    int state_planes;    /* kept at each level for the next frame; preset to 0 */
+    const char *refusal; /* a constant string, where the effect cannot run like this */
+} pyra_shape;
+
+typedef struct pyra_effect {
+    const char *name, *help;
+    pyra_parameter parameters[PYRA_MAX_PARAMETERS];
+    int min_inputs, max_inputs; /* 0 means 1 */
+    int history_frames;
+    int (*default_levels)(int width, int height); /* NULL means PYRA_DEFAULT_LEVELS */
+} pyra_effect;
+
+enum {
+    PYRA_TRAIT_COLOR = 1 << 0,     /* collapses a pyramid for each colour, not one for luma */
+    PYRA_TRAIT_INPUT_3X3 = 1 << 1, /* reads the inputs around the pixel */
+    PYRA_TRAIT_BAND_3X3 = 1 << 2,  /* reads bands and state around the pixel */
+    PYRA_TRAIT_KEEP_BANDS = 1 << 3 /* bands are not summed; `finish` reads any of them */
+};
+
+typedef enum pyra_cpu_tier {
+    PYRA_TIER_BASELINE, /* SSE2 or NEON */
+    PYRA_TIER_AVX2,
+    PYRA_TIER_AVX512,
+    PYRA_TIER_SLOTS = 8
+} pyra_cpu_tier;
+
+typedef struct pyra_plugin {
+    uint32_t abi;  /* PYRA_PLUGIN_ABI */
+    uint32_t size; /* sizeof(pyra_plugin) */
+    const pyra_effect *effect;
+    uint32_t traits;
+    uint32_t constant_bytes;
+    /* Pure. `constants` starts as zeros, and must come to hold no pointers. */
+    void (*prepare)(const pyra_setup *setup, void *constants, pyra_shape *shape);
+    const struct pyra_cpu_code *cpu[PYRA_TIER_SLOTS]; /* kernels/cpu/abi.h; NULL where not built */
+    const struct pyra_gpu_code *gpu;                  /* kernels/cuda/abi.h; NULL where not built */
+} pyra_plugin;
+
+/* The one symbol that a plugin exports. */
+PYRA_API const pyra_plugin *pyra_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,220 @@
+/* pyrapipe: Laplacian-pyramid effects on frames, at a fixed rate, on CUDA or the CPU.
+ *
+ * One frame at a time:
+ *
+ *     pyra_config config = {.size = sizeof config, .width = 1920, .height = 1080,
+ *                           .format = PYRA_FORMAT_GRAY16, .effects = "detail:gain=2.5"};
+ *     pyra_open(&config, &engine, &error);
+ *     pyra_process(engine, &input, &output, &error);
+ *     pyra_close(engine);
+ *
+ * Streaming, on frames lent from the engine's pool, so that nothing is copied and frames overlap:
+ *
+ *     producer                                    consumer
+ *     pyra_acquire(engine, timeout, &in, &e);     pyra_receive(engine, timeout, &out, &e);
+ *     fill(in->image);                            show(out->image);
+ *     pyra_submit(engine, in, &e);                pyra_release(engine, out);
+ *     ...                                         ... until PYRA_END
+ *     pyra_finish(engine, PYRA_FINISH_ON_TIME);
+ *
+ * Threads. Any call may come from any thread, at the same time as any other, except that
+ * pyra_close must be an engine's last. Engines share nothing. The library never prints, exits or
+ * changes how a signal is handled.
+ *
+ * Growth. A struct that the caller allocates starts with its own size, and zero means default in
+ * every other field. Structs grow only at the end, and enums gain values.
+ */
+#ifndef PYRAPIPE_PYRAPIPE_H
+#define PYRAPIPE_PYRAPIPE_H
+
+#include <pyrapipe/catalog.h>
+#include <pyrapipe/image.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PYRA_VERSION_MAJOR 0
+#define PYRA_VERSION_MINOR 1
+#define PYRA_VERSION_PATCH 0
+
+/* Of the library that is running, as "major.minor.patch". */
+PYRA_API const char *pyra_version(void);
+
+typedef struct pyra_engine pyra_engine;
+
+typedef enum pyra_backend { PYRA_BACKEND_AUTO, PYRA_BACKEND_CUDA, PYRA_BACKEND_CPU } pyra_backend;
+
+typedef enum pyra_filter { PYRA_FILTER_BINOMIAL5, PYRA_FILTER_BINOMIAL3 } pyra_filter;
+
+typedef enum pyra_timing {
+    PYRA_TIMING_LIVE,    /* a camera: each frame takes the next free tick */
+    PYRA_TIMING_RECORDED /* a file: frame n keeps tick n, and is late if it comes after it */
+} pyra_timing;
+
+/* What happens to a frame that is due while the queue is full. A recorded frame is due from its
+ * tick on, so reading ahead drops nothing. */
+typedef enum pyra_overrun {
+    PYRA_OVERRUN_BLOCK,
+    PYRA_OVERRUN_DROP_OLDEST,
+    PYRA_OVERRUN_DROP_NEWEST
+} pyra_overrun;
+
+/* What happens on a tick that has no frame. */
+typedef enum pyra_underrun { PYRA_UNDERRUN_SKIP, PYRA_UNDERRUN_REPEAT } pyra_underrun;
+
+typedef enum pyra_event_kind {
+    PYRA_EVENT_BACKEND, /* which back end was chosen, and why */
+    PYRA_EVENT_DROPPED, /* a frame gave way to the overrun policy */
+    PYRA_EVENT_FAILED,  /* a frame could not be computed */
+    PYRA_EVENT_BEHIND   /* the rate is not being kept; once for each spell */
+} pyra_event_kind;
+
+typedef struct pyra_event {
+    pyra_event_kind kind;
+    const char *message;
+    uint64_t frame_number, tag; /* where it concerns a frame; else 0 */
+} pyra_event;
+
+/* Runs on a thread of the engine or inside one of its calls, one event at a time. It must return
+ * quickly, and may call only pyra_get_stats. The event lives until it returns. */
+typedef void (*pyra_event_callback)(void *user, const pyra_event *event);
+
+typedef struct pyra_config {
+    size_t size; /* sizeof(pyra_config) */
+
+    /* The frames and the work. pyra_reconfigure can change these. */
+    int width, height;
+    pyra_format format;
+    int bits;                  /* significant low bits of 16-bit samples; default: the format's */
+    pyra_format output_format; /* default: `format` */
+    int output_bits;           /* default: `bits` where the formats are equal, else the format's */
+    pyra_range range;          /* needed where YUV meets RGB or grey */
+    pyra_matrix matrix;        /* needed where YUV meets RGB */
+    int input_count;           /* images for each frame; default: the fewest the effect takes */
+    pyra_format input_formats[PYRA_MAX_INPUTS]; /* of each; default: `format`, with `bits` */
+    const char *effects;        /* "NAME[:key=value]...", a chain with spaces; default "detail" */
+    const char *const *plugins; /* as for pyra_catalog_open */
+    int levels;                 /* Gaussian levels, full size included; default: the effect's */
+    pyra_filter filter;
+
+    /* Time. Tick n is at t0 + n / rate, where t0 is the first submit. */
+    uint32_t rate_num, rate_den; /* frames a second; default: unpaced. rate_den defaults to 1 */
+    int64_t deadline_ns;         /* from tick to delivery; default: two periods, none if unpaced */
+    pyra_timing timing;
+    pyra_overrun overrun;
+    pyra_underrun underrun;
+    int queue_frames; /* how many inputs, and how many outputs; default: 8, fewer if huge */
+
+    /* Where the work runs. */
+    pyra_backend backend;
+    int device;  /* CUDA's index */
+    int threads; /* of the CPU back end; default: the cores that this process may use */
+
+    pyra_event_callback on_event;
+    void *user;
+} pyra_config;
+
+/* Plans, allocates and warms up, so that the first frame costs no more than any other. Nothing in
+ * `config` is needed afterwards but `user`. */
+PYRA_API pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_error *error);
+
+/* Abandons undelivered frames, and ends every loan. NULL is fine. */
+PYRA_API void pyra_close(pyra_engine *engine);
+
+/* Changes the frames and the work; other fields are ignored. Ticks and statistics go on, and
+ * effect state restarts. PYRA_AGAIN until every frame has been received and released. After an
+ * error the engine runs as it did before. */
+PYRA_API pyra_status pyra_reconfigure(pyra_engine *engine, const pyra_config *config,
+                                      pyra_error *error);
+
+/* Both change effect number `step` of the chain, from 0, for the frames submitted afterwards.
+ * `settings` is "key=value[:key=value]...", and takes effect whole or not at all. */
+PYRA_API pyra_status pyra_set(pyra_engine *engine, int step, const char *settings,
+                              pyra_error *error);
+PYRA_API pyra_status pyra_set_values(pyra_engine *engine, int step, const char *parameter,
+                                     const double *values, int count, pyra_error *error);
+
+/* Copies a frame in, waits for its tick and its result, and copies that out. `output` may be
+ * `input`. PYRA_ERROR_STATE while streamed frames are in the engine. */
+PYRA_API pyra_status pyra_process(pyra_engine *engine, const pyra_image *input,
+                                  const pyra_image *output, pyra_error *error);
+PYRA_API pyra_status pyra_process_many(pyra_engine *engine, const pyra_image *const *inputs,
+                                       int input_count, const pyra_image *output,
+                                       pyra_error *error);
+
+enum {
+    PYRA_FRAME_LATE = 1 << 0,
+    PYRA_FRAME_REPEATED = 1 << 1, /* the last frame again, for an empty tick */
+    PYRA_FRAME_ON_CPU = 1 << 2,
+    PYRA_FRAME_STATE_RESTARTED = 1 << 3 /* a temporal effect has begun anew */
+};
+
+/* Lent by the engine. The producer writes the pixels, timestamp and tag, which come back with the
+ * result; everything else, and all of a received frame, is read-only. Rows are 64-byte aligned. */
+typedef struct pyra_frame {
+    const pyra_image *image;         /* images[0] */
+    const pyra_image *const *images; /* an acquired frame has one for each input */
+    int image_count;
+    uint32_t flags;
+    int64_t timestamp_ns;
+    uint64_t tag;
+    uint64_t number;    /* counts submits and skips, from 1 */
+    int64_t latency_ns; /* from the tick, or unpaced the submit, to delivery */
+    int64_t compute_ns; /* the effects alone, without copies */
+} pyra_frame;
+
+#define PYRA_FOREVER INT64_C(-1)
+
+/* Lends a frame to fill. PYRA_AGAIN if there is no room within the timeout, which may be 0. */
+PYRA_API pyra_status pyra_acquire(pyra_engine *engine, int64_t timeout_ns, pyra_frame **frame,
+                                  pyra_error *error);
+
+/* Ends the loan and queues the frame. It never waits. */
+PYRA_API pyra_status pyra_submit(pyra_engine *engine, pyra_frame *frame, pyra_error *error);
+
+/* Stands for a frame that the producer could not read: it is counted as failed, and a recorded
+ * stream leaves its tick empty. */
+PYRA_API pyra_status pyra_skip(pyra_engine *engine, pyra_error *error);
+
+/* Lends the next result, in the order of submission. PYRA_AGAIN if there is none within the
+ * timeout; PYRA_END after pyra_finish and the last one. A frame that could not be computed gives
+ * an error in its turn, with no loan, and later frames follow. */
+PYRA_API pyra_status pyra_receive(pyra_engine *engine, int64_t timeout_ns, pyra_frame **frame,
+                                  pyra_error *error);
+
+/* Ends the loan of a received frame, or of an acquired one that will not be submitted. */
+PYRA_API void pyra_release(pyra_engine *engine, pyra_frame *frame);
+
+typedef enum pyra_finish_mode {
+    PYRA_FINISH_ON_TIME, /* queued frames keep their ticks */
+    PYRA_FINISH_NOW      /* they run at once; may follow PYRA_FINISH_ON_TIME */
+} pyra_finish_mode;
+
+/* Ends the input: pyra_acquire and pyra_submit answer PYRA_END from now on. */
+PYRA_API void pyra_finish(pyra_engine *engine, pyra_finish_mode mode);
+
+/* For poll, epoll or libuv: readable for as long as the call would not answer PYRA_AGAIN. They
+ * stay the engine's: do not read or close them. */
+PYRA_API int pyra_acquire_descriptor(const pyra_engine *engine);
+PYRA_API int pyra_receive_descriptor(const pyra_engine *engine);
+
+/* Since open. frames_in = frames_out + dropped + failed + pending. */
+typedef struct pyra_stats {
+    size_t size; /* sizeof(pyra_stats), set by the caller */
+    uint64_t frames_in, frames_out, dropped, failed, pending;
+    uint64_t late, repeated;
+    uint64_t frames_on_cuda, frames_on_cpu;
+    pyra_backend backend; /* in use now */
+    int queue_frames;
+    double fps; /* from the first delivery to the last, repeats included */
+    int64_t latency_p50_ns, latency_p99_ns, latency_max_ns;
+    int64_t compute_p50_ns, compute_p99_ns, compute_max_ns;
+} pyra_stats;
+
+PYRA_API pyra_status pyra_get_stats(pyra_engine *engine, pyra_stats *stats, pyra_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

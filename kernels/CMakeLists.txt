@@ -1,0 +1,2 @@
+add_library(pyra_kernel_headers INTERFACE)
+target_include_directories(pyra_kernel_headers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

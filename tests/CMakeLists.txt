@@ -1,0 +1,16 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# A cmocka program. Exit status 77 means that it was skipped as a whole.
+function(pyra_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;USES")
+    add_executable(test-${name} ${test_SOURCES})
+    target_link_libraries(test-${name} PRIVATE ${test_USES} PkgConfig::CMOCKA m)
+    add_test(NAME ${name} COMMAND test-${name})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    cmake_path(GET suite PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
