@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(effect)
 
 get_property(parts GLOBAL PROPERTY PYRA_PARTS)
 
