@@ -6,7 +6,7 @@
 
 typedef struct chain_step {
     const pyra_plugin *plugin;
-    const char *path; /* absolute */
+    const char *path;                                  /* absolute */
     double values[PYRA_MAX_PARAMETERS][PYRA_MAX_LIST]; /* as in pyra_setup */
 } chain_step;
 

@@ -16,7 +16,11 @@
 #define KNOWN_TRAITS                                                                               \
     (PYRA_TRAIT_COLOR | PYRA_TRAIT_INPUT_3X3 | PYRA_TRAIT_BAND_3X3 | PYRA_TRAIT_KEEP_BANDS)
 
-/* dlopen blocks on a FIFO, and dies of SIGBUS on a file that was copied in part. */
+/* The linker's name for the header of the file that holds this code. */
+extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+
+/* dlopen blocks on a FIFO, dies of SIGBUS on a file that was copied in part, and calls one for
+ * another processor missing. */
 static const char *file_defect(int file)
 {
     struct stat status;
@@ -27,6 +31,8 @@ static const char *file_defect(int file)
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_type != ET_DYN)
         return "it is not a 64-bit shared library";
+    if (header.e_machine != __ehdr_start.e_machine)
+        return "it was built for another kind of processor";
     const size_t file_bytes = (size_t)status.st_size;
     for (size_t i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment;
