@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(pyrapipe VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Real-time Laplacian-pyramid image pipeline")
 
-option(PYRAPIPE_CUDA "Build the CUDA back end where nvcc is found" ON)
+set(PYRAPIPE_CUDA ON CACHE STRING "The CUDA back end: ON (where nvcc is found), OFF or REQUIRED")
 option(PYRAPIPE_TESTS "Build the tests and benchmarks" OFF)
 option(PYRAPIPE_WERROR "Treat warnings as errors" OFF)
 set(PYRAPIPE_SANITIZE "" CACHE STRING "A value for -fsanitize=")
@@ -11,6 +11,10 @@ include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/PyraPlugin.cmake)
+
+if(PYRAPIPE_CUDA STREQUAL "REQUIRED" AND NOT PYRAPIPE_HAS_CUDA)
+    message(FATAL_ERROR "PYRAPIPE_CUDA is REQUIRED, but no usable nvcc was found")
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(engine)

@@ -16,6 +16,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 set(PYRAPIPE_HOME ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/pyrapipe)
 file(RELATIVE_PATH PYRAPIPE_LIBDIR_FROM_BINDIR
      ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
@@ -34,7 +35,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
 
 add_library(pyra_headers INTERFACE)
-target_include_directories(pyra_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(pyra_headers INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 # One folder of the library. It sees the headers of the targets that it USES and no others, so an
 # include in the wrong direction does not compile.
@@ -43,5 +46,6 @@ function(pyra_add_part name)
     add_library(${name} OBJECT ${part_SOURCES})
     target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${name} PUBLIC pyra_headers ${part_USES})
+    target_compile_options(${name} PRIVATE -fno-lto) # objcopy needs machine code: see Library.cmake
     set_property(GLOBAL APPEND PROPERTY PYRA_PARTS ${name})
 endfunction()
