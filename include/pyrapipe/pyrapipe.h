@@ -45,6 +45,22 @@ typedef struct pyra_engine pyra_engine;
 
 typedef enum pyra_backend { PYRA_BACKEND_AUTO, PYRA_BACKEND_CUDA, PYRA_BACKEND_CPU } pyra_backend;
 
+/* Only a new process recovers from a CUDA fault, so CUDA runs in a worker process by default. */
+typedef enum pyra_isolation {
+    PYRA_ISOLATION_DEFAULT, /* a process for CUDA, none for the CPU */
+    PYRA_ISOLATION_PROCESS,
+    PYRA_ISOLATION_NONE /* in this process until a fault, and in a worker after it */
+} pyra_isolation;
+
+typedef enum pyra_health {
+    PYRA_HEALTH_RUNNING,
+    PYRA_HEALTH_RECOVERING, /* a worker is being replaced; frames go on */
+    PYRA_HEALTH_DEGRADED    /* no worker can be had for now, so this process's CPU does the work */
+} pyra_health;
+
+/* "running", "recovering" or "degraded". */
+PYRA_API const char *pyra_health_name(pyra_health health);
+
 typedef enum pyra_filter { PYRA_FILTER_BINOMIAL5, PYRA_FILTER_BINOMIAL3 } pyra_filter;
 
 typedef enum pyra_timing {
@@ -64,21 +80,28 @@ typedef enum pyra_overrun {
 typedef enum pyra_underrun { PYRA_UNDERRUN_SKIP, PYRA_UNDERRUN_REPEAT } pyra_underrun;
 
 typedef enum pyra_event_kind {
-    PYRA_EVENT_BACKEND, /* which back end was chosen, and why */
-    PYRA_EVENT_DROPPED, /* a frame gave way to the overrun policy */
-    PYRA_EVENT_FAILED,  /* a frame could not be computed */
-    PYRA_EVENT_BEHIND   /* the rate is not being kept; once for each spell */
+    PYRA_EVENT_BACKEND,  /* which back end was chosen, and why */
+    PYRA_EVENT_DROPPED,  /* a frame gave way to the overrun policy */
+    PYRA_EVENT_FAILED,   /* a frame could not be computed */
+    PYRA_EVENT_BEHIND,   /* the rate is not being kept; once for each spell */
+    PYRA_EVENT_INCIDENT, /* a worker was lost or a check failed; once, after the frame is redone */
+    PYRA_EVENT_HEALTH    /* health has changed */
 } pyra_event_kind;
 
 typedef struct pyra_event {
     pyra_event_kind kind;
     const char *message;
     uint64_t frame_number, tag; /* where it concerns a frame; else 0 */
+    pyra_health health;         /* now */
+    int64_t resume_ns;          /* of an incident: from the start of its frame to the delivery */
 } pyra_event;
 
-/* Runs on a thread of the engine or inside one of its calls, one event at a time. It must return
- * quickly, and may call only pyra_get_stats. The event lives until it returns. */
+/* Runs on a thread of the engine or inside one of its calls, from pyra_open to pyra_close, one
+ * event at a time. The engine waits for it: it must return quickly, take no lock that is held
+ * around a call to the engine, and call only pyra_get_stats. The event lives until it returns. */
 typedef void (*pyra_event_callback)(void *user, const pyra_event *event);
+
+#define PYRA_MAX_QUEUE_FRAMES 256
 
 typedef struct pyra_config {
     size_t size; /* sizeof(pyra_config) */
@@ -110,6 +133,13 @@ typedef struct pyra_config {
     pyra_backend backend;
     int device;  /* CUDA's index */
     int threads; /* of the CPU back end; default: the cores that this process may use */
+    pyra_isolation isolation;
+
+    /* Faults. */
+    int no_standby;          /* saves the second worker, its context and its buffers */
+    int verify_every;        /* compute every Nth frame twice and compare; default: none */
+    int restarts_per_minute; /* of workers, on average; default: 60. Negative: never */
+    int64_t hang_timeout_ns; /* default: 500 ms. Frames that usually need more get more */
 
     pyra_event_callback on_event;
     void *user;
@@ -147,7 +177,9 @@ enum {
     PYRA_FRAME_LATE = 1 << 0,
     PYRA_FRAME_REPEATED = 1 << 1, /* the last frame again, for an empty tick */
     PYRA_FRAME_ON_CPU = 1 << 2,
-    PYRA_FRAME_STATE_RESTARTED = 1 << 3 /* a temporal effect has begun anew */
+    PYRA_FRAME_STATE_RESTARTED = 1 << 3, /* a temporal effect has lost its earlier frames */
+    PYRA_FRAME_REPLAYED = 1 << 4,        /* it was started more than once */
+    PYRA_FRAME_VERIFIED = 1 << 5
 };
 
 /* Lent by the engine. The producer writes the pixels, timestamp and tag, which come back with the
@@ -170,7 +202,7 @@ typedef struct pyra_frame {
 PYRA_API pyra_status pyra_acquire(pyra_engine *engine, int64_t timeout_ns, pyra_frame **frame,
                                   pyra_error *error);
 
-/* Ends the loan and queues the frame. It never waits. */
+/* Ends the loan and queues the frame, or with PYRA_END discards it. It never waits. */
 PYRA_API pyra_status pyra_submit(pyra_engine *engine, pyra_frame *frame, pyra_error *error);
 
 /* Stands for a frame that the producer could not read: it is counted as failed, and a recorded
@@ -199,6 +231,28 @@ PYRA_API void pyra_finish(pyra_engine *engine, pyra_finish_mode mode);
 PYRA_API int pyra_acquire_descriptor(const pyra_engine *engine);
 PYRA_API int pyra_receive_descriptor(const pyra_engine *engine);
 
+typedef enum pyra_drill {
+    PYRA_DRILL_NONE,
+    PYRA_DRILL_KILL,           /* the worker process dies of SIGKILL */
+    PYRA_DRILL_HANG,           /* a kernel runs for 1.5 s, or a CPU worker process never answers */
+    PYRA_DRILL_CORRUPT,        /* a bit flips in the upload, a level or the download */
+    PYRA_DRILL_TRAP,           /* a real fault on the device: CUDA only */
+    PYRA_DRILL_ILLEGAL_ADDRESS /* likewise */
+} pyra_drill;
+
+/* "kill", "hang", "corrupt", "trap" or "illegal-address"; NULL for any other value. */
+PYRA_API const char *pyra_drill_name(pyra_drill drill);
+
+#define PYRA_MAX_DRILLS 64 /* waiting at one time */
+
+/* Plans a fault for the first attempt at frame `frame_number` (0: the next to be submitted) and,
+ * unless `every` is 0, at every so many frames after it. Where two meet, the one planned first
+ * happens. PYRA_ERROR_ARGUMENT for a drill that this back end and isolation cannot have. */
+PYRA_API pyra_status pyra_inject(pyra_engine *engine, pyra_drill drill, uint64_t frame_number,
+                                 uint64_t every, pyra_error *error);
+
+#define PYRA_MAX_WORKERS 4
+
 /* Since open. frames_in = frames_out + dropped + failed + pending. */
 typedef struct pyra_stats {
     size_t size; /* sizeof(pyra_stats), set by the caller */
@@ -210,6 +264,18 @@ typedef struct pyra_stats {
     double fps; /* from the first delivery to the last, repeats included */
     int64_t latency_p50_ns, latency_p99_ns, latency_max_ns;
     int64_t compute_p50_ns, compute_p99_ns, compute_max_ns;
+    uint64_t empty_ticks; /* had no frame, whether or not a repeat filled them */
+
+    uint64_t replayed;   /* delivered with PYRA_FRAME_REPLAYED */
+    uint64_t recoveries; /* workers given up for lost */
+    uint64_t verified, mismatches;
+    pyra_isolation isolation; /* in use now; never the default */
+    pyra_health health;
+    char health_reason[512]; /* empty while all is well */
+    char hardware[320];      /* of `backend`, in words */
+    int worker_count;
+    int worker_pids[PYRA_MAX_WORKERS]; /* of the processes that are ready, the active one first */
+    uint64_t device_used_bytes; /* on the whole card, read every few seconds; 0 without CUDA */
 } pyra_stats;
 
 PYRA_API pyra_status pyra_get_stats(pyra_engine *engine, pyra_stats *stats, pyra_error *error);
