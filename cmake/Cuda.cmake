@@ -1,1 +1,89 @@
-# Finds nvcc and chooses the GPU architectures.
+# Finds nvcc, chooses the GPU architectures, and turns device code into a fatbin that C embeds.
+# There is no CUDA host code: the engine loads fatbins through the driver, which it opens at run time.
+
+set(PYRAPIPE_CUDA_ARCHITECTURES local CACHE STRING
+    "local (this machine's cards), all (each major architecture, and PTX) or a list such as 87;90")
+
+set(PYRAPIPE_HAS_CUDA OFF CACHE INTERNAL "")
+if(PYRAPIPE_CUDA)
+    find_program(PYRAPIPE_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_PATH
+                 PATHS /usr/local/cuda /opt/cuda PATH_SUFFIXES bin)
+endif()
+if(PYRAPIPE_CUDA AND PYRAPIPE_NVCC)
+    execute_process(COMMAND ${PYRAPIPE_NVCC} --version OUTPUT_VARIABLE pyra_nvcc_says)
+    string(REGEX MATCH "release ([0-9.]+)" pyra_nvcc_says "${pyra_nvcc_says}")
+    set(pyra_nvcc_version "${CMAKE_MATCH_1}")
+    if(pyra_nvcc_version VERSION_GREATER_EQUAL 12.0)
+        set(PYRAPIPE_HAS_CUDA ON CACHE INTERNAL "")
+    endif()
+endif()
+
+function(pyra_choose_architectures)
+    execute_process(COMMAND ${PYRAPIPE_NVCC} --list-gpu-code OUTPUT_VARIABLE known)
+    string(REGEX MATCHALL "[0-9]+" known "${known}")
+    list(SORT known COMPARE NATURAL)
+    list(FILTER known INCLUDE REGEX "^([6-9].|1..)$")
+    set(chosen ${PYRAPIPE_CUDA_ARCHITECTURES})
+
+    if(chosen STREQUAL "all")
+        # Machine code runs on later minor versions too, but Jetson Orin (87) wants its own.
+        list(GET known 0 oldest)
+        list(FILTER known INCLUDE REGEX "^(${oldest}|.*0|87)$")
+        set(chosen ${known})
+    elseif(chosen STREQUAL "local")
+        execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                        OUTPUT_VARIABLE cards ERROR_QUIET RESULT_VARIABLE failed)
+        string(REPLACE "." "" cards "${cards}")
+        string(REGEX MATCHALL "[0-9]+" cards "${cards}")
+        set(chosen "")
+        foreach(card IN LISTS cards)
+            if(NOT failed AND card IN_LIST known)
+                list(APPEND chosen ${card})
+            endif()
+        endforeach()
+        if(NOT chosen)
+            set(chosen 75) # its PTX runs on every current card
+        endif()
+    endif()
+    list(REMOVE_DUPLICATES chosen)
+    list(SORT chosen COMPARE NATURAL)
+    set(PYRAPIPE_CHOSEN_ARCHITECTURES ${chosen} CACHE INTERNAL "")
+    list(JOIN chosen ", sm_" words)
+    message(STATUS "pyrapipe: CUDA ${pyra_nvcc_version}, for sm_${words} and the PTX of the last")
+endfunction()
+
+if(PYRAPIPE_HAS_CUDA)
+    pyra_choose_architectures()
+elseif(PYRAPIPE_CUDA)
+    message(STATUS "pyrapipe: nvcc 12 or later was not found, so this build runs on the CPU only")
+endif()
+
+# Compiles DEVICE_SOURCE with nvcc and the other arguments. Each source of `target` that uses
+# kernels/cuda/fatbin.h embeds the result.
+function(pyra_embed_fatbin target device_source)
+    set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${target}.fatbin)
+    set(flags -std=c++17 -ftz=true -lineinfo -Xfatbin -compress-all --threads 0)
+    foreach(architecture IN LISTS PYRAPIPE_CHOSEN_ARCHITECTURES)
+        list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
+        set(newest ${architecture})
+    endforeach()
+    list(APPEND flags -gencode=arch=compute_${newest},code=compute_${newest})
+    if(PYRAPIPE_WERROR)
+        list(APPEND flags -Werror all-warnings)
+    endif()
+
+    # The header changes with the fatbin, which is what makes its users compile again.
+    set(header ${CMAKE_CURRENT_BINARY_DIR}/${target}-fatbin.h)
+    list(JOIN PYRAPIPE_CHOSEN_ARCHITECTURES ", " numbers)
+    file(CONFIGURE OUTPUT ${header}.in CONTENT
+         "#define PYRA_FATBIN_PATH \"${fatbin}\"\n#define PYRA_FATBIN_ARCHITECTURES ${numbers}\n")
+    add_custom_command(OUTPUT ${header} BYPRODUCTS ${fatbin}
+        COMMAND ${PYRAPIPE_NVCC} -fatbin ${flags} ${ARGN} -MD -MF ${header}.d -MT ${header}
+                "-I$<JOIN:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,;-I>"
+                ${device_source} -o ${fatbin}
+        COMMAND ${CMAKE_COMMAND} -E copy ${header}.in ${header}
+        DEPENDS ${device_source} ${header}.in DEPFILE ${header}.d
+        COMMENT "Building the device code of ${target}" COMMAND_EXPAND_LISTS VERBATIM)
+    target_sources(${target} PRIVATE ${header})
+    target_compile_definitions(${target} PRIVATE "PYRA_FATBIN=\"${header}\"")
+endfunction()

@@ -1,4 +1,5 @@
 add_subdirectory(base)
 add_subdirectory(effect)
+add_subdirectory(backend)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)

@@ -2,7 +2,7 @@
 #ifndef PYRAPIPE_KERNELS_PIXEL_MAP_H
 #define PYRAPIPE_KERNELS_PIXEL_MAP_H
 
-#include <pyrapipe/plugin.h>
+#include "pyramid.h"
 
 /* Rows start on this many bytes and have room for a multiple of this many pixels, so that kernels
  * move whole vectors with no tail. */
@@ -18,6 +18,11 @@ typedef struct pyra_channel_map {
     uint8_t step_bytes, shift_x, shift_y;
 } pyra_channel_map;
 
+PYRA_INLINE uint64_t pyra_plane_start(const pyra_channel_map *channel)
+{
+    return channel->offset_bytes & ~(uint64_t)(PYRA_ROW_ALIGN_BYTES - 1);
+}
+
 typedef struct pyra_pixel_map {
     pyra_channel_map channels[4]; /* grey stands three times, so any colour can be read */
     float max_value;              /* 2^bits - 1, or 1 for floats */
@@ -32,5 +37,7 @@ typedef struct pyra_color_transform {
     float rows[3][4];
     int32_t active;
 } pyra_color_transform;
+
+#define PYRA_TRANSFORM(row, a, b, c) ((row)[3] + (row)[0] * (a) + (row)[1] * (b) + (row)[2] * (c))
 
 #endif

@@ -21,8 +21,19 @@ pyra_image layout_image(const image_layout *layout, void *buffer);
 
 pyra_pixel_map layout_pixel_map(const image_layout *layout);
 
+/* Makes the map show channel 0 alone, as grey. */
+void layout_keep_luma(pyra_pixel_map *map);
+
 /* Planar floats, which carry a frame from one effect to the next. Returns the buffer's length. */
 size_t layout_float_map(int width, int height, pyra_model model, int has_alpha,
                         pyra_pixel_map *map);
+
+typedef struct layout_bit {
+    size_t offset_bytes;
+    uint8_t mask;
+} layout_bit;
+
+/* A bit of the first plane, outside the padding, for a drill to flip. */
+layout_bit layout_pick_bit(const image_layout *layout, uint64_t seed);
 
 #endif

@@ -17,15 +17,25 @@ typedef struct plan_step {
     size_t constant_offset_bytes;
 } plan_step;
 
+/* Whether the effect has any of these PYRA_TRAIT_ bits. */
+static inline int step_has(const plan_step *step, uint32_t traits)
+{
+    return (step->plugin->traits & traits) != 0;
+}
+
+/* Samples that no effect touches: copied from input to output, at the same offset. */
+typedef struct untouched_span {
+    size_t offset_bytes, row_bytes, stride_bytes, rows;
+} untouched_span;
+
 typedef struct frame_plan {
-    int width, height;
+    int width, height; /* of the picture; a sheet of levels, in or out, is larger */
     int input_count;
     image_layout inputs[PYRA_MAX_INPUTS]; /* all in one buffer */
     image_layout output;
     size_t input_bytes, output_bytes;
     size_t between_bytes; /* of a float frame between two steps */
-    /* Chroma planes that no effect touches: copied as they lie, at the same offset. */
-    size_t untouched_offset_bytes, untouched_bytes;
+    untouched_span untouched;
     size_t constant_bytes; /* of all steps; at most PLAN_MAX_CONSTANT_BYTES */
     int has_state;
     int step_count;

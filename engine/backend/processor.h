@@ -57,12 +57,13 @@ struct processor {
     void (*close)(processor *self); /* waits for the hardware to let go of the jobs' buffers */
     pyra_backend kind;
     char description[320]; /* "NVIDIA H100 (sm_90)", "avx2, 4 threads" */
+    uint64_t (*device_used_bytes)(processor *self); /* by every process; NULL for the CPU */
 };
 
 /* Both allocate and touch all that they will need, and copy the plan. Its plugins stay loaded for
  * as long as the processor lives. CUDA gives PYRA_ERROR_BACKEND where there is no driver, card or
- * code for it, PYRA_ERROR_MEMORY or PYRA_ERROR_LIMIT where the plan does not fit, and changes the
- * calling thread's current device, so it is for the engine's own threads. */
+ * code for it, PYRA_ERROR_MEMORY or PYRA_ERROR_LIMIT where the plan does not fit. Its calls
+ * leave the thread's current CUDA context as they found it. */
 pyra_status cpu_processor_open(const frame_plan *plan, const processor_options *options,
                                processor **opened, pyra_error *error);
 pyra_status cuda_processor_open(const frame_plan *plan, const processor_options *options,

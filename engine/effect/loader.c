@@ -14,7 +14,8 @@
 #define MAX_NAME_LENGTH 48
 #define MAX_HISTORY_FRAMES (INT_MAX / PYRA_MAX_STEPS) /* a chain adds them up */
 #define KNOWN_TRAITS                                                                               \
-    (PYRA_TRAIT_COLOR | PYRA_TRAIT_INPUT_3X3 | PYRA_TRAIT_BAND_3X3 | PYRA_TRAIT_KEEP_BANDS)
+    (PYRA_TRAIT_COLOR | PYRA_TRAIT_INPUT_3X3 | PYRA_TRAIT_BAND_3X3 | PYRA_TRAIT_KEEP_BANDS |       \
+     PYRA_TRAIT_LEVELS_IN | PYRA_TRAIT_LEVELS_OUT)
 
 /* The linker's name for the header of the file that holds this code. */
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));

@@ -27,13 +27,15 @@ typedef struct pyra_setup {
     int width, height;
     int levels;
     int input_count;
-    int colors; /* of the first input: 1 or 3 */
+    int colors; /* channels that the effect writes: 1 or 3 */
     pyra_filter_taps taps;
     int chroma_shift_x, chroma_shift_y; /* of the source; effects see chroma repeated to full size */
     pyra_model models[PYRA_MAX_INPUTS];
     /* For each input, R, G and B as rows applied to (channel 0, 1, 2, the number 1). YUV of unknown
      * range or matrix is taken as limited BT.709. */
     float to_rgb[PYRA_MAX_INPUTS][3][4];
+    float luma_black[PYRA_MAX_INPUTS], luma_white[PYRA_MAX_INPUTS]; /* 0 and 1 at full range */
+    float chroma_zero; /* U and V of grey in the first input, where that is YUV */
     /* By parameter and level. One that is no list has its value at every level. */
     double values[PYRA_MAX_PARAMETERS][PYRA_MAX_LIST];
 } pyra_setup;
@@ -55,10 +57,12 @@ typedef struct pyra_effect {
 } pyra_effect;
 
 enum {
-    PYRA_TRAIT_COLOR = 1 << 0,     /* collapses a pyramid for each colour, not one for luma */
-    PYRA_TRAIT_INPUT_3X3 = 1 << 1, /* reads the inputs around the pixel */
-    PYRA_TRAIT_BAND_3X3 = 1 << 2,  /* reads bands and state around the pixel */
-    PYRA_TRAIT_KEEP_BANDS = 1 << 3 /* bands are not summed; `finish` reads any of them */
+    PYRA_TRAIT_COLOR = 1 << 0,      /* collapses a pyramid for each colour, not one for luma */
+    PYRA_TRAIT_INPUT_3X3 = 1 << 1,  /* reads the inputs around the pixel */
+    PYRA_TRAIT_BAND_3X3 = 1 << 2,   /* reads bands and state around the pixel */
+    PYRA_TRAIT_KEEP_BANDS = 1 << 3, /* bands are not summed; `finish` reads any of them */
+    PYRA_TRAIT_LEVELS_IN = 1 << 4,  /* its input is a sheet of levels, which it reads as state */
+    PYRA_TRAIT_LEVELS_OUT = 1 << 5  /* its output is a sheet of levels, which it keeps as state */
 };
 
 typedef enum pyra_cpu_tier {

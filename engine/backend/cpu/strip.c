@@ -1,0 +1,283 @@
+#include "strip.h"
+
+#include "sizes.h"
+
+#include <string.h>
+
+#define MAX_RING_BLOCKS 5
+
+/* The last few rows of something, each a block of several planes, computed when first needed. */
+typedef struct row_ring {
+    float *first;
+    ptrdiff_t block_floats;
+    int count;
+    int held[MAX_RING_BLOCKS];
+} row_ring;
+
+typedef struct strip {
+    const step_run *run;
+    const pyra_level_map *map;
+    pyra_cpu_row row;
+    row_ring inputs, lifted, coarse, laplacians;
+    float *colors, *transformed, *alpha, *spare;
+    size_t used_floats;
+} strip;
+
+static float *take_rows(strip *self, float *scratch, int rows)
+{
+    float *first = scratch ? scratch + self->used_floats + PYRA_ROW_MARGIN : NULL;
+    self->used_floats += (size_t)(rows * self->row.pitch);
+    return first;
+}
+
+static row_ring take_ring(strip *self, float *scratch, int count, int planes)
+{
+    return (row_ring){take_rows(self, scratch, count * planes), planes * self->row.pitch, count,
+                      {-1, -1, -1, -1, -1}};
+}
+
+/* With NULL for `scratch`, it only measures. */
+static void divide_scratch(strip *self, const plan_step *step, int width, float *scratch)
+{
+    const int bands_3x3 = step_has(step, PYRA_TRAIT_BAND_3X3);
+    const int inputs_3x3 = bands_3x3 || step_has(step, PYRA_TRAIT_INPUT_3X3);
+    /* An odd number of cache lines, so that the rows of a block fall into different cache sets. */
+    self->row.pitch = (ptrdiff_t)round_up((size_t)width, 32) + 2 * PYRA_ROW_MARGIN + 16;
+    self->spare = take_rows(self, scratch, 8);
+    self->colors = take_rows(self, scratch, 3);
+    self->transformed = take_rows(self, scratch, 3);
+    self->alpha = take_rows(self, scratch, 1);
+    self->inputs = take_ring(self, scratch, inputs_3x3 ? 3 : 1, 3 * step->setup.input_count);
+    self->lifted = take_ring(self, scratch, 5, step->planes);
+    self->coarse = take_ring(self, scratch, bands_3x3 ? 4 : 3, step->planes + step->outputs);
+    self->laplacians = take_ring(self, scratch, 3, bands_3x3 ? step->planes : 0);
+}
+
+size_t strip_scratch_floats(const plan_step *step)
+{
+    strip self = {0};
+    divide_scratch(&self, step, step->setup.width, NULL);
+    return self.used_floats;
+}
+
+static void start_strip(strip *self, const step_run *run, int level, float *scratch)
+{
+    const plan_step *step = run->step;
+    *self = (strip){.run = run,
+                    .map = &run->levels[level],
+                    .row = {.constants = run->constants,
+                            .levels = run->levels,
+                            .input_maps = step->inputs,
+                            .work = run->work,
+                            .level = level,
+                            .is_coarsest = level == step->setup.levels - 1,
+                            .colors = step->setup.colors,
+                            .planes = step->planes}};
+    divide_scratch(self, step, self->map->width, scratch);
+}
+
+/* Returns whether the block for row `y` has yet to be filled. */
+static int ring_claim(row_ring *ring, int y, float **block)
+{
+    const int slot = y % ring->count;
+    const int is_new = ring->held[slot] != y;
+    ring->held[slot] = y;
+    *block = ring->first + slot * ring->block_floats;
+    return is_new;
+}
+
+static size_t row_offset(const pyra_plane_map *map, int plane, int y)
+{
+    return map->offset + (size_t)plane * map->plane_floats + (size_t)y * map->row_floats;
+}
+
+static pyra_frame_row frame_row(const strip *self, const pyra_pixel_map *map, int y)
+{
+    return (pyra_frame_row){map, y, self->map->width, self->map->height, self->spare,
+                            self->row.pitch};
+}
+
+static float *input_block(strip *self, int y)
+{
+    const plan_step *step = self->run->step;
+    float *block;
+    if (!ring_claim(&self->inputs, y, &block) || step_has(step, PYRA_TRAIT_LEVELS_IN))
+        return block;
+    for (int i = 0; i < step->setup.input_count; i++) {
+        const pyra_frame_row row = frame_row(self, &step->inputs[i], y);
+        const int channels = row.map->model == PYRA_MODEL_GRAY ? 1 : 3;
+        float *first = block + 3 * i * row.pitch;
+        self->run->tier->converters->unpack(&row, self->run->input, 0, channels - 1, first);
+        for (int c = 0; c < channels && step_has(step, PYRA_TRAIT_INPUT_3X3); c++)
+            pyra_add_window_halo(first + c * row.pitch, row.width);
+    }
+    return block;
+}
+
+static void aim_at_gaussians(strip *self, int y)
+{
+    pyra_cpu_row *row = &self->row;
+    row->y = y;
+    if (row->level > 0) {
+        row->gaussian = self->run->work + row_offset(&self->map->gaussian, 0, y);
+        return;
+    }
+    const int reach = step_has(self->run->step, PYRA_TRAIT_INPUT_3X3);
+    for (int dy = -reach; dy <= reach; dy++)
+        row->inputs[1 + dy] = input_block(self, pyra_reflect(y + dy, self->map->height));
+}
+
+static const float *lifted_block(strip *self, int y)
+{
+    float *block;
+    if (ring_claim(&self->lifted, y, &block)) {
+        aim_at_gaussians(self, y);
+        self->row.out = block;
+        self->row.out_pitch = self->row.pitch;
+        self->run->code->lift(&self->row);
+    }
+    return block;
+}
+
+void strip_reduce(const step_run *run, int level, int begin, int end, float *scratch)
+{
+    strip self;
+    start_strip(&self, run, level - 1, scratch);
+    const pyra_level_map *fine = self.map, *coarse = fine + 1;
+    const ptrdiff_t plane_floats =
+        level == 1 ? self.row.pitch : (ptrdiff_t)fine->gaussian.plane_floats;
+    for (int y = begin; y < end; y++) {
+        const float *first_plane[5], *rows[5];
+        for (int tap = 0; tap < 5; tap++) {
+            const int fine_y = pyra_reflect(2 * y - 2 + tap, fine->height);
+            first_plane[tap] = level == 1 ? lifted_block(&self, fine_y)
+                                          : run->work + row_offset(&fine->gaussian, 0, fine_y);
+        }
+        for (int plane = 0; plane < run->step->planes; plane++) {
+            for (int tap = 0; tap < 5; tap++)
+                rows[tap] = first_plane[tap] + plane * plane_floats;
+            run->tier->filters->reduce(run->step->setup.taps, rows, fine->width, self.spare,
+                                       run->work + row_offset(&coarse->gaussian, plane, y));
+        }
+    }
+}
+
+static const float *coarse_block(strip *self, int y)
+{
+    const step_run *run = self->run;
+    const plan_step *step = run->step;
+    float *block;
+    if (!ring_claim(&self->coarse, y, &block))
+        return block;
+    for (int plane = 0; plane < step->planes + step->outputs; plane++) {
+        float *out = block + plane * self->row.pitch;
+        if (self->row.is_coarsest) { /* nothing lies above, so its Laplacian is its Gaussian */
+            memset(out, 0, (size_t)self->map->width * sizeof *out);
+            continue;
+        }
+        const pyra_level_map *coarse = self->map + 1;
+        const size_t offset = plane < step->planes
+                                  ? row_offset(&coarse->gaussian, plane, y)
+                                  : row_offset(&coarse->collapsed, plane - step->planes, y);
+        run->tier->filters->expand(step->setup.taps, run->work + offset, self->map->width, out);
+    }
+    return block;
+}
+
+static void aim_at_laplacians(strip *self, int y)
+{
+    pyra_cpu_row *row = &self->row;
+    aim_at_gaussians(self, y);
+    row->expand = pyra_expand_at(self->run->step->setup.taps, y,
+                                 pyra_level_side(self->map->height, 1));
+    row->coarse[0] = coarse_block(self, row->expand.before);
+    row->coarse[1] = coarse_block(self, row->expand.middle);
+    row->coarse[2] = coarse_block(self, row->expand.after);
+}
+
+static const float *laplacian_block(strip *self, int y)
+{
+    float *block;
+    if (!ring_claim(&self->laplacians, y, &block))
+        return block;
+    aim_at_laplacians(self, y);
+    self->row.out = block;
+    self->row.out_pitch = self->row.pitch;
+    self->run->code->laplacians(&self->row);
+    for (int plane = 0; plane < self->row.planes; plane++)
+        pyra_add_window_halo(block + plane * self->row.pitch, self->map->width);
+    return block;
+}
+
+static void aim_at_bands(strip *self, int y)
+{
+    const step_run *run = self->run;
+    const int reach = step_has(run->step, PYRA_TRAIT_BAND_3X3);
+    for (int dy = -reach; dy <= reach; dy++) {
+        const int neighbour = pyra_reflect(y + dy, self->map->height);
+        if (reach)
+            self->row.laplacians[1 + dy] = laplacian_block(self, neighbour);
+        if (run->step->state_planes)
+            self->row.state[1 + dy] = run->state + row_offset(&self->map->state, 0, neighbour);
+    }
+    if (run->step->state_planes)
+        self->row.next_state = run->next_state + row_offset(&self->map->state, 0, y);
+    aim_at_laplacians(self, y);
+}
+
+/* State outlives the frame and may be its output, so nothing stray is left past the row's end. */
+static void close_state_rows(const strip *self)
+{
+    const plan_step *step = self->run->step;
+    const size_t width = (size_t)self->map->width;
+    for (int plane = 0; plane < step->state_planes && !step_has(step, PYRA_TRAIT_LEVELS_IN);
+         plane++) {
+        float *row = self->row.next_state + (size_t)plane * self->map->state.plane_floats;
+        memset(row + width, 0, (round_up(width, PYRA_ROW_ALIGN_PIXELS) - width) * sizeof *row);
+        if (step_has(step, PYRA_TRAIT_BAND_3X3))
+            pyra_add_window_halo(row, self->map->width);
+    }
+}
+
+static void write_output_row(strip *self, int y)
+{
+    const plan_step *step = self->run->step;
+    const pyra_convert_rows *convert = self->run->tier->converters;
+    const ptrdiff_t pitch = self->row.pitch;
+    float *channels[4] = {self->colors, self->colors, self->colors, self->alpha};
+    for (int c = 1; c < 3 && step->inputs[0].model != PYRA_MODEL_GRAY; c++)
+        channels[c] = (c < step->setup.colors ? self->colors : input_block(self, y)) + c * pitch;
+    if (step->output_transform.active) {
+        float *const to[3] = {self->transformed, self->transformed + pitch,
+                              self->transformed + 2 * pitch};
+        convert->transform(&step->output_transform, channels, self->map->width, to);
+        memcpy(channels, to, sizeof to);
+    }
+    if (step->output.has_alpha && step->inputs[0].has_alpha) {
+        const pyra_frame_row source = frame_row(self, &step->inputs[0], y);
+        convert->unpack(&source, self->run->input, PYRA_ALPHA, PYRA_ALPHA, self->alpha);
+    }
+    const pyra_frame_row target = frame_row(self, &step->output, y);
+    convert->pack(&target, channels, self->run->output);
+}
+
+void strip_collapse(const step_run *run, int level, int begin, int end, float *scratch)
+{
+    strip self;
+    start_strip(&self, run, level, scratch);
+    const pyra_level_map *map = self.map;
+    for (int x = 0; level == 0 && run->step->output.has_alpha && x < map->width; x++)
+        self.alpha[x] = 1; /* opaque, unless the input says otherwise */
+
+    for (int y = begin; y < end; y++) {
+        aim_at_bands(&self, y);
+        self.row.out = level ? run->work + row_offset(&map->collapsed, 0, y) : self.colors;
+        self.row.out_pitch = level ? (ptrdiff_t)map->collapsed.plane_floats : self.row.pitch;
+        run->code->collapse(&self.row);
+        close_state_rows(&self);
+        for (int plane = 0; level > 0 && plane < run->step->outputs; plane++)
+            pyra_add_expand_halo(self.row.out + plane * self.row.out_pitch, map->width);
+        if (level == 0 && run->step->outputs)
+            write_output_row(&self, y);
+    }
+}

@@ -1,0 +1,33 @@
+/* One thread's share of a level: a strip of rows, computed through a few rolling rows that stay in
+ * its cache. */
+#ifndef ENGINE_BACKEND_CPU_STRIP_H
+#define ENGINE_BACKEND_CPU_STRIP_H
+
+#include "../plan.h"
+#include "tier.h"
+
+#include "cpu/abi.h"
+
+/* One step on one frame. */
+typedef struct step_run {
+    const plan_step *step;
+    const pyra_level_map *levels;
+    const cpu_tier *tier;
+    const pyra_cpu_code *code;
+    const void *constants;
+    const void *input;
+    void *output;
+    float *work;
+    const float *state;
+    float *next_state;
+} step_run;
+
+size_t strip_scratch_floats(const plan_step *step);
+
+/* Rows `begin` to `end` - 1 of the Gaussians at `level`, which is at least 1. */
+void strip_reduce(const step_run *run, int level, int begin, int end, float *scratch);
+
+/* The same rows of the collapsed sums, or at level 0 of the output. `begin` is even. */
+void strip_collapse(const step_run *run, int level, int begin, int end, float *scratch);
+
+#endif

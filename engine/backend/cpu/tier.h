@@ -1,0 +1,17 @@
+/* The instruction sets that the row functions are built for. */
+#ifndef ENGINE_BACKEND_CPU_TIER_H
+#define ENGINE_BACKEND_CPU_TIER_H
+
+#include "cpu/rows.h"
+
+typedef struct cpu_tier {
+    const char *name;
+    pyra_cpu_tier index;
+    const pyra_filter_rows *filters;
+    const pyra_convert_rows *converters;
+} cpu_tier;
+
+/* The best that this processor runs for NULL; else that one, or NULL if it does not run here. */
+const cpu_tier *cpu_tier_find(const char *name);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the CPU back end and a plugin's row functions agree on. Structs grow only at the end. */
+#ifndef PYRAPIPE_KERNELS_CPU_ABI_H
+#define PYRAPIPE_KERNELS_CPU_ABI_H
+
+#include "../pixel_map.h"
+#include "../pyramid.h"
+
+/* One row of one level. Rows have room for a multiple of PYRA_ROW_ALIGN_PIXELS floats. A block is
+ * several rows, `pitch` floats apart. Arrays of three hold the rows above, at and below this one,
+ * reflected at the edges and with one reflected sample at each end, where the effect reads 3x3
+ * windows of them; else only [1] is set. */
+typedef struct pyra_cpu_row {
+    const void *constants;
+    const pyra_level_map *levels;
+    const pyra_pixel_map *input_maps;
+    const float *work;
+    int level, is_coarsest, y;
+    int colors, planes;
+    ptrdiff_t pitch;
+    const float *inputs[3]; /* blocks of 3 channels for each input; grey fills only the first */
+    const float *gaussian;  /* plane 0, in the work buffer */
+    /* The next level's rows, expanded sideways: blocks of its Gaussians, then its collapsed sums. */
+    const float *coarse[3];
+    pyra_expand_rule expand;
+    const float *laplacians[3]; /* blocks of planes */
+    const float *state[3];      /* plane 0 */
+    float *next_state;
+    float *out;
+    ptrdiff_t out_pitch;
+} pyra_cpu_row;
+
+typedef struct pyra_cpu_code {
+    void (*lift)(const pyra_cpu_row *row);       /* out: every plane, at level 0 */
+    void (*laplacians)(const pyra_cpu_row *row); /* out: every plane; for PYRA_TRAIT_BAND_3X3 */
+    void (*collapse)(const pyra_cpu_row *row);   /* out: the sums, or at level 0 the colours */
+} pyra_cpu_code;
+
+#endif

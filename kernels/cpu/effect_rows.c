@@ -1,0 +1,77 @@
+/* The row loops around one effect, compiled once for each tier. */
+#include PYRA_EFFECT_SOURCE /* NOLINT(bugprone-suspicious-include) */
+
+typedef enum row_job { LIFT, LAPLACIANS, COLLAPSE } row_job;
+
+PYRA_INLINE void collapse_site(const pyra_cpu_row *row, const pyra_site *at)
+{
+    const int outputs = PYRA_COLOR ? at->colors : 1;
+    pyra_value sums[3] = {{0}};
+    band(row->constants, at, sums);
+#if PYRA_LEVELS_OUT
+    (void)outputs;
+#else
+    PYRA_EACH (c, 3)
+        if (c < outputs && !PYRA_KEEP_BANDS)
+            sums[c] += pyra_expanded(at, row->planes + c);
+
+    pyra_value colors[3] = {sums[0], sums[1], sums[2]};
+    if (at->is_full_size)
+        finish(row->constants, at, sums, colors);
+    PYRA_EACH (c, 3)
+        if (c < (at->is_full_size ? at->colors : outputs))
+            pyra_store(row->out + c * row->out_pitch + at->x, colors[c]);
+#endif
+}
+
+PYRA_INLINE void run_sites(const pyra_cpu_row *shared, row_job job, int is_full_size, int colors)
+{
+    /* A copy that no store can alias, so that its fields stay in registers. */
+    const pyra_cpu_row row = *shared;
+    const int width = row.levels[row.level].width;
+    for (ptrdiff_t x = 0; x < width; x += PYRA_LANES) {
+        pyra_site site = {.row = &row, .x = x, .is_full_size = is_full_size, .colors = colors};
+#if PYRA_SURVEY
+        if (is_full_size)
+            site.surveyed = survey(row.constants, &site);
+#endif
+        if (job == COLLAPSE) {
+            collapse_site(&row, &site);
+            continue;
+        }
+        for (int plane = 0; plane < row.planes; plane++)
+            pyra_store(row.out + plane * row.out_pitch + x,
+                       job == LIFT ? pyra_gaussian(&site, plane) : pyra_laplacian(&site, plane));
+    }
+}
+
+PYRA_INLINE void run_row(const pyra_cpu_row *row, row_job job)
+{
+    const int is_full_size = job == LIFT || row->level == 0;
+    if (is_full_size && row->colors == 1)
+        run_sites(row, job, 1, 1);
+    else if (is_full_size)
+        run_sites(row, job, 1, 3);
+    else if (row->colors == 1)
+        run_sites(row, job, 0, 1);
+    else
+        run_sites(row, job, 0, 3);
+}
+
+static void lift_row(const pyra_cpu_row *row)
+{
+    run_row(row, LIFT);
+}
+
+static void laplacians_row(const pyra_cpu_row *row)
+{
+    if (PYRA_BAND_3X3)
+        run_row(row, LAPLACIANS);
+}
+
+static void collapse_row(const pyra_cpu_row *row)
+{
+    run_row(row, COLLAPSE);
+}
+
+const pyra_cpu_code PYRA_FOR_TIER(pyra_code) = {lift_row, laplacians_row, collapse_row};

@@ -1,0 +1,144 @@
+/* The accessors of <pyrapipe/effect.h> on the CPU, where a site is one vector of a row. */
+#ifndef PYRAPIPE_KERNELS_CPU_SITE_H
+#define PYRAPIPE_KERNELS_CPU_SITE_H
+
+#include "abi.h"
+#include "value.h"
+
+typedef struct pyra_constants pyra_constants;
+
+typedef struct pyra_site {
+    pyra_value surveyed;
+    const pyra_cpu_row *row;
+    ptrdiff_t x;
+    int is_full_size, colors; /* constants once inlined */
+} pyra_site;
+
+typedef struct pyra_window {
+    pyra_value at[3][3];
+} pyra_window;
+
+#define pyra_level(at) ((at)->is_full_size ? 0 : (at)->row->level)
+#define pyra_is_full_size(at) ((at)->is_full_size)
+#define pyra_is_coarsest(at) ((at)->row->is_coarsest)
+#define pyra_colors(at) ((at)->colors)
+#define pyra_surveyed(at) ((at)->surveyed)
+#define pyra_y(at) pyra_splat((float)(at)->row->y)
+
+PYRA_INLINE pyra_value pyra_x(const pyra_site *at)
+{
+    return (pyra_value){PYRA_ALL_LANES((float))} + (float)at->x;
+}
+
+PYRA_INLINE pyra_window pyra_window_of(const float *const rows[3], ptrdiff_t offset)
+{
+    const pyra_window window = {{
+        {pyra_load(rows[0] + offset - 1), pyra_load(rows[0] + offset),
+         pyra_load(rows[0] + offset + 1)},
+        {pyra_load(rows[1] + offset - 1), pyra_load(rows[1] + offset),
+         pyra_load(rows[1] + offset + 1)},
+        {pyra_load(rows[2] + offset - 1), pyra_load(rows[2] + offset),
+         pyra_load(rows[2] + offset + 1)},
+    }};
+    return window;
+}
+
+PYRA_INLINE ptrdiff_t pyra_input_offset(const pyra_site *at, int input, int channel)
+{
+    const int is_gray = at->row->input_maps[input].model == PYRA_MODEL_GRAY;
+    return (3 * input + (is_gray ? 0 : channel)) * at->row->pitch + at->x;
+}
+
+PYRA_INLINE pyra_value pyra_input(const pyra_site *at, int input, int channel)
+{
+    return pyra_load(at->row->inputs[1] + pyra_input_offset(at, input, channel));
+}
+
+PYRA_INLINE pyra_window pyra_input_3x3(const pyra_site *at, int input, int channel)
+{
+    return pyra_window_of(at->row->inputs, pyra_input_offset(at, input, channel));
+}
+
+PYRA_INLINE pyra_value pyra_luma_in(const pyra_site *at, int input, const float *block)
+{
+    const ptrdiff_t pitch = at->row->pitch;
+    const float *first = block + 3 * input * pitch + at->x;
+    if (at->row->input_maps[input].model != PYRA_MODEL_RGB)
+        return pyra_load(first);
+    return PYRA_LUMA(pyra_load(first), pyra_load(first + pitch), pyra_load(first + 2 * pitch));
+}
+
+PYRA_INLINE pyra_value pyra_luma(const pyra_site *at, int input)
+{
+    return pyra_luma_in(at, input, at->row->inputs[1]);
+}
+
+PYRA_INLINE pyra_window pyra_luma_3x3(const pyra_site *at, int input)
+{
+    pyra_window window;
+#pragma GCC unroll 9
+    for (int i = 0; i < 9; i++)
+        window.at[i / 3][i % 3] = pyra_luma_in(at, input, at->row->inputs[i / 3] + i % 3 - 1);
+    return window;
+}
+
+PYRA_INLINE pyra_value pyra_stored_gaussian(const pyra_site *at, int plane)
+{
+    const pyra_cpu_row *row = at->row;
+    const ptrdiff_t plane_floats = (ptrdiff_t)row->levels[row->level].gaussian.plane_floats;
+    return pyra_load(row->gaussian + plane * plane_floats + at->x);
+}
+
+PYRA_INLINE pyra_value pyra_expanded(const pyra_site *at, int plane)
+{
+    const pyra_cpu_row *row = at->row;
+    const ptrdiff_t offset = plane * row->pitch + at->x;
+    return PYRA_EXPAND(row->expand, pyra_load(row->coarse[0] + offset),
+                       pyra_load(row->coarse[1] + offset), pyra_load(row->coarse[2] + offset));
+}
+
+/* Macros, because the effect's own `lift` is defined later. */
+#define pyra_gaussian(at, plane)                                                                   \
+    ((at)->is_full_size ? lift((at)->row->constants, at, plane) : pyra_stored_gaussian(at, plane))
+#define pyra_laplacian(at, plane) (pyra_gaussian(at, plane) - pyra_expanded(at, plane))
+
+PYRA_INLINE pyra_window pyra_laplacian_3x3(const pyra_site *at, int plane)
+{
+    return pyra_window_of(at->row->laplacians, plane * at->row->pitch + at->x);
+}
+
+PYRA_INLINE ptrdiff_t pyra_state_offset(const pyra_site *at, int plane)
+{
+    return plane * (ptrdiff_t)at->row->levels[pyra_level(at)].state.plane_floats + at->x;
+}
+
+PYRA_INLINE pyra_value pyra_state(const pyra_site *at, int plane)
+{
+    return pyra_load(at->row->state[1] + pyra_state_offset(at, plane));
+}
+
+PYRA_INLINE pyra_window pyra_state_3x3(const pyra_site *at, int plane)
+{
+    return pyra_window_of(at->row->state, pyra_state_offset(at, plane));
+}
+
+PYRA_INLINE void pyra_keep(const pyra_site *at, int plane, pyra_value value)
+{
+    pyra_store(at->row->next_state + pyra_state_offset(at, plane), value);
+}
+
+PYRA_INLINE pyra_value pyra_band_at(const pyra_site *at, int level, int output, pyra_value x,
+                                    pyra_value y)
+{
+    const pyra_level_map *map = &at->row->levels[level];
+    const float *plane =
+        at->row->work + map->collapsed.offset + (size_t)output * map->collapsed.plane_floats;
+    x = pyra_min(pyra_max(x, 0.0f), (float)(map->width - 1));
+    y = pyra_min(pyra_max(y, 0.0f), (float)(map->height - 1));
+    pyra_value band = {0};
+    for (int lane = 0; lane < PYRA_LANES; lane++)
+        band[lane] = plane[(size_t)y[lane] * map->collapsed.row_floats + (size_t)x[lane]];
+    return band;
+}
+
+#endif

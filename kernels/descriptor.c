@@ -1,0 +1,50 @@
+/* The one symbol of a plugin. */
+#include PYRA_EFFECT_SOURCE /* NOLINT(bugprone-suspicious-include) */
+
+_Static_assert(sizeof(pyra_constants) <= PYRA_MAX_CONSTANT_BYTES, "the constants are too large");
+
+extern const pyra_cpu_code pyra_code_baseline, pyra_code_avx2, pyra_code_avx512;
+
+#ifdef PYRA_FATBIN
+#include "cuda/fatbin.h"
+#include "cuda/launches.h"
+
+PYRA_EMBED_FATBIN(pyra_effect_fatbin);
+
+static const pyra_gpu_code gpu_code = {
+    .size = sizeof gpu_code,
+    .kernel_count = sizeof pyra_gpu_kernels / sizeof *pyra_gpu_kernels,
+    .kernel_size = sizeof *pyra_gpu_kernels,
+    .kernels = pyra_gpu_kernels,
+    .fatbin = pyra_effect_fatbin,
+    .architectures = PYRA_FATBIN_ARCHITECTURES,
+};
+#endif
+
+static void prepare_constants(const pyra_setup *setup, void *constants, pyra_shape *shape)
+{
+    prepare(setup, constants, shape);
+}
+
+const pyra_plugin *pyra_plugin_entry(void)
+{
+    static const pyra_plugin plugin = {
+        .abi = PYRA_PLUGIN_ABI,
+        .size = sizeof plugin,
+        .effect = &pyra_this_effect,
+        .traits = PYRA_COLOR * PYRA_TRAIT_COLOR + PYRA_INPUT_3X3 * PYRA_TRAIT_INPUT_3X3 +
+                  PYRA_BAND_3X3 * PYRA_TRAIT_BAND_3X3 + PYRA_KEEP_BANDS * PYRA_TRAIT_KEEP_BANDS +
+                  PYRA_LEVELS_IN * PYRA_TRAIT_LEVELS_IN + PYRA_LEVELS_OUT * PYRA_TRAIT_LEVELS_OUT,
+        .constant_bytes = sizeof(pyra_constants),
+        .prepare = prepare_constants,
+        .cpu[PYRA_TIER_BASELINE] = &pyra_code_baseline,
+#ifdef __x86_64__
+        .cpu[PYRA_TIER_AVX2] = &pyra_code_avx2,
+        .cpu[PYRA_TIER_AVX512] = &pyra_code_avx512,
+#endif
+#ifdef PYRA_FATBIN
+        .gpu = &gpu_code,
+#endif
+    };
+    return &plugin;
+}
