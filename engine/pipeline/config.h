@@ -1,0 +1,16 @@
+/* Reading a caller's pyra_config, which may be older or newer than this library's. */
+#ifndef ENGINE_PIPELINE_CONFIG_H
+#define ENGINE_PIPELINE_CONFIG_H
+
+#include <pyrapipe/pyrapipe.h>
+
+/* Gives a full-sized copy. */
+pyra_status config_import(pyra_config *config, const pyra_config *given, pyra_error *error);
+
+/* Checks the fields that the plan does not, and fills in the defaults that need no hardware. */
+pyra_status config_complete(pyra_config *config, pyra_error *error);
+
+/* Copies the fields that pyra_reconfigure can change. */
+void config_take_work(pyra_config *config, const pyra_config *from);
+
+#endif

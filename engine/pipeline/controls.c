@@ -1,0 +1,78 @@
+/* What a running engine can be told and asked: parameters, drills and statistics. */
+#include "engine.h"
+#include "failure.h"
+#include "sizes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MOST_STATS_SIZE 65536 /* so that garbage is not taken for a size */
+
+/* Keeps a changed chain only where its effects accept the new values. Ends the lock. */
+static pyra_status commit_chain(pyra_engine *engine, const effect_chain *changed,
+                                pyra_status status, pyra_error *error)
+{
+    session *current = engine->session;
+    if (status == PYRA_OK)
+        status = plan_constants(&current->work.plan, changed, current->constants, error);
+    if (status == PYRA_OK)
+        current->chain = *changed;
+    pthread_mutex_unlock(&engine->lock);
+    return status;
+}
+
+pyra_status pyra_set(pyra_engine *engine, int step, const char *settings, pyra_error *error)
+{
+    if (!engine)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_set: `engine` is NULL");
+    pthread_mutex_lock(&engine->lock);
+    effect_chain chain = engine->session->chain;
+    return commit_chain(engine, &chain, chain_set(&chain, step, settings, error), error);
+}
+
+pyra_status pyra_set_values(pyra_engine *engine, int step, const char *parameter,
+                            const double *values, int count, pyra_error *error)
+{
+    if (!engine)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_set_values: `engine` is NULL");
+    pthread_mutex_lock(&engine->lock);
+    effect_chain chain = engine->session->chain;
+    return commit_chain(engine, &chain,
+                        chain_set_values(&chain, step, parameter, values, count, error), error);
+}
+
+pyra_status pyra_inject(pyra_engine *engine, pyra_drill drill, uint64_t frame_number,
+                        uint64_t every, pyra_error *error)
+{
+    if (!engine)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_inject: `engine` is NULL");
+    pthread_mutex_lock(&engine->lock);
+    const uint64_t next = flow_next_number(&engine->flow);
+    const planned_drill planned = {drill, frame_number ? frame_number : next, every};
+    const pyra_status status =
+        planned.frame_number < next && every == 0
+            ? FAIL(error, PYRA_ERROR_STATE, "frame %" PRIu64 " has been submitted", frame_number)
+            : drills_add(&engine->drills, &engine->config, planned, error);
+    pthread_mutex_unlock(&engine->lock);
+    return status;
+}
+
+pyra_status pyra_get_stats(pyra_engine *engine, pyra_stats *stats, pyra_error *error)
+{
+    size_t size = 0;
+    if (stats)
+        memcpy(&size, stats, sizeof size);
+    if (!engine || size <= sizeof size || size > MOST_STATS_SIZE)
+        return FAIL(error, PYRA_ERROR_ARGUMENT,
+                    "pyra_get_stats: `engine` or `stats` is NULL, or stats->size is not set");
+    pyra_stats full;
+    pthread_mutex_lock(&engine->lock);
+    statistics_report(&engine->flow.statistics, &full);
+    backend_report(engine->backend, &full);
+    full.queue_frames = engine->flow.queue_frames;
+    pthread_mutex_unlock(&engine->lock);
+    full.size = size;
+    memset(stats, 0, size);
+    memcpy(stats, &full, SMALLER(size, sizeof full));
+    return PYRA_OK;
+}

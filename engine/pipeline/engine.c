@@ -1,0 +1,110 @@
+#include "engine.h"
+
+#include "sizes.h"
+
+#include <string.h>
+#include <sys/eventfd.h>
+
+static void set_gate(gate *way, pthread_cond_t *waiters, bool is_open)
+{
+    if (way->is_open == is_open)
+        return;
+    way->is_open = is_open;
+    eventfd_t count = 0;
+    if (is_open) {
+        eventfd_write(way->descriptor, 1);
+        pthread_cond_broadcast(waiters);
+    } else {
+        eventfd_read(way->descriptor, &count);
+    }
+}
+
+static void move_frames(pyra_engine *engine, int64_t now_ns)
+{
+    for (;;) {
+        backend_result result;
+        backend_job job;
+        if (backend_collect(engine->backend, &result))
+            flow_complete(&engine->flow, &result, now_ns);
+        else if (flow_next_job(&engine->flow, &job, now_ns))
+            backend_submit(engine->backend, &job, now_ns);
+        else
+            return;
+    }
+}
+
+void engine_advance(pyra_engine *engine, int64_t now_ns)
+{
+    const flow *frames = &engine->flow;
+    move_frames(engine, now_ns);
+    const int64_t flow_ns = flow_wake_ns(frames, now_ns);
+    const int64_t backend_ns = backend_wake_ns(engine->backend);
+    const int64_t wake_ns = SMALLER(flow_ns, backend_ns);
+    /* Waking too early now and then costs less than a system call at every change. */
+    if (wake_ns < engine->alarm_ns) {
+        engine->alarm_ns = wake_ns;
+        loop_set_alarm(&engine->loop, wake_ns);
+    }
+    const bool is_shared = !engine->is_exclusive;
+    set_gate(&engine->acquire_gate, &engine->can_acquire,
+             is_shared && flow_acquire_status(frames, now_ns) != PYRA_AGAIN);
+    set_gate(&engine->receive_gate, &engine->can_receive,
+             is_shared && flow_receive_status(frames) != PYRA_AGAIN);
+    if (engine->is_exclusive)
+        pthread_cond_broadcast(&engine->can_go_on);
+}
+
+bool engine_turn(void *user, bool alarm_rang)
+{
+    pyra_engine *engine = user;
+    pthread_mutex_lock(&engine->lock);
+    const bool goes_on = !engine->is_closing;
+    if (goes_on) {
+        const int64_t now_ns = monotonic_ns();
+        if (alarm_rang)
+            engine->alarm_ns = NEVER_NS;
+        backend_service(engine->backend, now_ns);
+        engine_advance(engine, now_ns);
+        if (alarm_rang && engine->alarm_ns == NEVER_NS)
+            loop_set_alarm(&engine->loop, NEVER_NS);
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return goes_on;
+}
+
+bool engine_enter_exclusive(pyra_engine *engine)
+{
+    pthread_mutex_lock(&engine->exclusive_lock);
+    pthread_mutex_lock(&engine->lock);
+    engine->is_exclusive = flow_clear(&engine->flow);
+    if (!engine->is_exclusive) {
+        engine_leave_exclusive(engine);
+        return false;
+    }
+    engine_advance(engine, monotonic_ns());
+    return true;
+}
+
+void engine_leave_exclusive(pyra_engine *engine)
+{
+    engine->is_exclusive = false;
+    engine_advance(engine, monotonic_ns());
+    pthread_mutex_unlock(&engine->lock);
+    pthread_mutex_unlock(&engine->exclusive_lock);
+}
+
+void engine_submit(pyra_engine *engine, loan *lent)
+{
+    const session *current = engine->session;
+    memcpy(frame_memory_constants(&current->work.memory, lent->slot), current->constants,
+           current->work.plan.constant_bytes);
+    lent->is_lent = false;
+    const queued_frame frame = {.tag = lent->frame.tag,
+                                .timestamp_ns = lent->frame.timestamp_ns,
+                                .input = lent->slot,
+                                .drill =
+                                    drills_take(&engine->drills, flow_next_number(&engine->flow))};
+    const int64_t now_ns = monotonic_ns();
+    flow_submit(&engine->flow, frame, now_ns);
+    engine_advance(engine, now_ns);
+}

@@ -1,0 +1,311 @@
+#include "flow.h"
+
+#include "sizes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void flow_init(flow *self, const pyra_config *config, const event_sink *events)
+{
+    memset(self, 0, sizeof *self);
+    self->config = *config;
+    self->events = *events;
+    self->ticks = (tick_grid){.rate_num = config->rate_num, .rate_den = config->rate_den};
+    self->last.result.output = NO_SLOT;
+}
+
+void flow_use(flow *self, frame_slots *slots, int queue_frames, int depth)
+{
+    self->slots = slots;
+    self->queue_frames = queue_frames;
+    self->depth = depth;
+}
+
+static bool is_paced(const flow *self)
+{
+    return self->ticks.rate_num > 0;
+}
+
+static bool has_begun(const flow *self)
+{
+    return flow_next_number(self) > 1;
+}
+
+static bool is_repeat(const queued_frame *frame)
+{
+    return frame->result.flags & PYRA_FRAME_REPEATED;
+}
+
+static bool has_output_room(const flow *self)
+{
+    return self->running.count + self->ready.count + self->lent_outputs < self->queue_frames;
+}
+
+static bool can_start(const flow *self)
+{
+    return self->jobs < self->depth && has_output_room(self);
+}
+
+bool flow_clear(flow *self)
+{
+    if (self->waiting.count + self->running.count + self->lent_inputs + self->lent_outputs > 0)
+        return false;
+    /* Repeats never stop coming, so they cannot be waited out. */
+    while (self->ready.count > 0 && is_repeat(queue_front(&self->ready))) {
+        slot_release(&self->slots->outputs, queue_pop(&self->ready).result.output);
+        self->statistics.counts.repeated--;
+    }
+    if (self->ready.count > 0)
+        return false;
+    slot_release(&self->slots->outputs, self->last.result.output);
+    self->last.result.output = NO_SLOT;
+    return true;
+}
+
+/* From when the next frame to be acquired may push another out of a full queue. */
+static int64_t overrun_ns(const flow *self)
+{
+    if (self->config.overrun == PYRA_OVERRUN_BLOCK)
+        return NEVER_NS;
+    if (self->config.timing == PYRA_TIMING_LIVE)
+        return INT64_MIN;
+    if (!is_paced(self) || !has_begun(self))
+        return NEVER_NS;
+    return tick_time_ns(&self->ticks, flow_next_number(self) - 1 + (uint64_t)self->lent_inputs);
+}
+
+static bool inputs_are_full(const flow *self)
+{
+    return self->lent_inputs + self->waiting.count + self->jobs >= self->queue_frames;
+}
+
+static int free_input(const flow *self)
+{
+    return slot_find(&self->slots->inputs, 0, self->slots->inputs.count);
+}
+
+pyra_status flow_acquire_status(const flow *self, int64_t now_ns)
+{
+    if (self->is_finished)
+        return PYRA_END;
+    if (inputs_are_full(self) && overrun_ns(self) > now_ns)
+        return PYRA_AGAIN;
+    return free_input(self) == NO_SLOT ? PYRA_AGAIN : PYRA_OK;
+}
+
+int flow_acquire(flow *self)
+{
+    self->lent_inputs++;
+    return slot_hold(&self->slots->inputs, free_input(self));
+}
+
+void flow_release_input(flow *self, int slot)
+{
+    self->lent_inputs--;
+    slot_release(&self->slots->inputs, slot);
+}
+
+static uint64_t count_in(flow *self, int64_t now_ns)
+{
+    if (!has_begun(self))
+        self->ticks.origin_ns = now_ns;
+    return ++self->statistics.counts.frames_in;
+}
+
+static pyra_event event_about(pyra_event_kind kind, const queued_frame *frame)
+{
+    return (pyra_event){.kind = kind, .frame_number = frame->number, .tag = frame->tag};
+}
+
+void flow_submit(flow *self, queued_frame frame, int64_t now_ns)
+{
+    self->lent_inputs--;
+    frame.number = count_in(self, now_ns);
+    frame.due_ns = now_ns;
+    if (self->waiting.count + self->jobs < self->queue_frames) {
+        queue_push(&self->waiting, &frame);
+        return;
+    }
+    queued_frame dropped = frame;
+    if (self->config.overrun == PYRA_OVERRUN_DROP_OLDEST && self->waiting.count > 0) {
+        dropped = queue_pop(&self->waiting);
+        queue_push(&self->waiting, &frame);
+    }
+    slot_release(&self->slots->inputs, dropped.input);
+    self->statistics.counts.dropped++;
+    emit_event(&self->events, event_about(PYRA_EVENT_DROPPED, &dropped),
+               "frame %" PRIu64 " was dropped: the queue is full", dropped.number);
+}
+
+void flow_skip(flow *self, int64_t now_ns)
+{
+    count_in(self, now_ns);
+    self->statistics.counts.failed++;
+}
+
+void flow_finish(flow *self, pyra_finish_mode mode)
+{
+    self->is_finished = true;
+    self->is_hurried |= mode == PYRA_FINISH_NOW;
+}
+
+static void deliver(flow *self, queued_frame *frame, int64_t now_ns)
+{
+    const int64_t deadline_ns = self->config.deadline_ns;
+    frame->latency_ns = now_ns - frame->due_ns;
+    if (deadline_ns > 0 && frame->latency_ns > deadline_ns && !is_repeat(frame))
+        frame->result.flags |= PYRA_FRAME_LATE;
+    queue_push(&self->ready, frame);
+    if (statistics_deliver(&self->statistics, frame->result.flags, frame->latency_ns,
+                           frame->result.compute_ns, now_ns))
+        emit_event(&self->events, event_about(PYRA_EVENT_BEHIND, frame),
+                   "not keeping up: frame %" PRIu64 " took %.1f ms, %.1f of them to compute, and "
+                   "the deadline is %.1f ms",
+                   frame->number, (double)frame->latency_ns / 1e6,
+                   (double)frame->result.compute_ns / 1e6, (double)deadline_ns / 1e6);
+}
+
+/* A repeat keeps its place behind frames that are still running, and shows the last of them. */
+static void deliver_repeats(flow *self, int64_t now_ns)
+{
+    while (self->running.count > 0 && is_repeat(queue_front(&self->running))) {
+        queued_frame repeat = self->last;
+        repeat.due_ns = queue_pop(&self->running).due_ns;
+        if (slot_hold(&self->slots->outputs, repeat.result.output) == NO_SLOT)
+            continue;
+        repeat.result.flags &= PYRA_FRAME_ON_CPU | PYRA_FRAME_VERIFIED;
+        repeat.result.flags |= PYRA_FRAME_REPEATED;
+        repeat.result.compute_ns = 0;
+        deliver(self, &repeat, now_ns);
+    }
+}
+
+void flow_complete(flow *self, const backend_result *result, int64_t now_ns)
+{
+    queued_frame frame = queue_pop(&self->running);
+    self->jobs--;
+    slot_release(&self->slots->inputs, frame.input);
+    frame.result = *result;
+    if (result->failure) {
+        queue_push(&self->ready, &frame);
+        self->statistics.counts.failed++;
+        emit_event(&self->events, event_about(PYRA_EVENT_FAILED, &frame),
+                   "frame %" PRIu64 " failed: %s", frame.number, result->failure);
+    } else {
+        deliver(self, &frame, now_ns);
+    }
+    if (!result->failure && self->config.underrun == PYRA_UNDERRUN_REPEAT) {
+        slot_release(&self->slots->outputs, self->last.result.output);
+        slot_hold(&self->slots->outputs, result->output);
+        self->last = frame;
+    }
+    deliver_repeats(self, now_ns);
+}
+
+static uint64_t tick_of(const flow *self, const queued_frame *frame)
+{
+    if (self->config.timing == PYRA_TIMING_RECORDED)
+        return frame->number - 1;
+    const uint64_t earliest = first_tick_from(&self->ticks, frame->due_ns);
+    return LARGER(earliest, self->next_tick);
+}
+
+static bool expects_frames(const flow *self)
+{
+    return is_paced(self) && has_begun(self) && !self->is_hurried &&
+           (!self->is_finished || self->waiting.count > 0);
+}
+
+static bool can_repeat(const flow *self)
+{
+    return self->config.underrun == PYRA_UNDERRUN_REPEAT &&
+           (self->jobs > 0 || self->last.result.output != NO_SLOT);
+}
+
+static void pass_empty_ticks(flow *self, int64_t now_ns)
+{
+    uint64_t end = first_tick_from(&self->ticks, now_ns + 1);
+    if (self->waiting.count > 0) {
+        const uint64_t taken = tick_of(self, queue_front(&self->waiting));
+        end = SMALLER(end, taken);
+    }
+    if (end <= self->next_tick)
+        return;
+    /* A repeat that is already late would only make the next frame later. */
+    const uint64_t punctual = first_tick_from(&self->ticks, now_ns - self->config.deadline_ns);
+    for (uint64_t tick = LARGER(self->next_tick, SMALLER(punctual, end - 1));
+         tick < end && can_repeat(self) && has_output_room(self); tick++)
+        queue_push(&self->running, &(queued_frame){.due_ns = tick_time_ns(&self->ticks, tick),
+                                                   .result.flags = PYRA_FRAME_REPEATED});
+    self->statistics.counts.empty_ticks += end - self->next_tick;
+    self->next_tick = end;
+    deliver_repeats(self, now_ns);
+}
+
+bool flow_next_job(flow *self, backend_job *job, int64_t now_ns)
+{
+    if (expects_frames(self))
+        pass_empty_ticks(self, now_ns);
+    if (self->waiting.count == 0 || !can_start(self))
+        return false;
+    int64_t due_ns = queue_front(&self->waiting)->due_ns;
+    if (is_paced(self)) {
+        const uint64_t tick = tick_of(self, queue_front(&self->waiting));
+        const int64_t tick_ns = tick_time_ns(&self->ticks, tick);
+        if (tick_ns > now_ns && !self->is_hurried)
+            return false;
+        due_ns = SMALLER(tick_ns, now_ns);
+        self->next_tick = LARGER(self->next_tick, tick + 1);
+    }
+    queued_frame frame = queue_pop(&self->waiting);
+    frame.due_ns = due_ns;
+    queue_push(&self->running, &frame);
+    self->jobs++;
+    const pyra_config *config = &self->config;
+    *job = (backend_job){
+        .frame_number = frame.number,
+        .tag = frame.tag,
+        .input = frame.input,
+        .deadline_ns = config->deadline_ns ? due_ns + config->deadline_ns : NEVER_NS,
+        .verify = config->verify_every > 0 && frame.number % (uint64_t)config->verify_every == 0,
+        .drill = frame.drill};
+    return true;
+}
+
+int64_t flow_wake_ns(const flow *self, int64_t now_ns)
+{
+    if (!expects_frames(self))
+        return NEVER_NS;
+    const int64_t times_ns[] = {
+        self->waiting.count > 0
+            ? tick_time_ns(&self->ticks, tick_of(self, queue_front(&self->waiting)))
+            : NEVER_NS,
+        can_repeat(self) ? tick_time_ns(&self->ticks, self->next_tick) : NEVER_NS,
+        inputs_are_full(self) ? overrun_ns(self) : NEVER_NS};
+    int64_t wake_ns = NEVER_NS;
+    for (size_t i = 0; i < COUNT_OF(times_ns); i++)
+        if (times_ns[i] > now_ns) /* what is due already waits for room, not for time */
+            wake_ns = SMALLER(wake_ns, times_ns[i]);
+    return wake_ns;
+}
+
+pyra_status flow_receive_status(const flow *self)
+{
+    if (self->ready.count > 0)
+        return PYRA_OK;
+    return self->is_finished && self->waiting.count + self->running.count == 0 ? PYRA_END
+                                                                               : PYRA_AGAIN;
+}
+
+queued_frame flow_receive(flow *self)
+{
+    const queued_frame frame = queue_pop(&self->ready);
+    self->lent_outputs += !frame.result.failure;
+    return frame;
+}
+
+void flow_release_output(flow *self, int slot)
+{
+    self->lent_outputs--;
+    slot_release(&self->slots->outputs, slot);
+}

@@ -1,0 +1,66 @@
+/* The way of a frame from acquire to release: ticks, overrun, underrun and order. It reads no clock
+ * and does no I/O.
+ *
+ *     lent -> waiting (for its tick and for room) -> running -> ready -> lent
+ *
+ * A frame counts against the inputs until it is ready, and against the outputs once it runs. */
+#ifndef ENGINE_PIPELINE_FLOW_H
+#define ENGINE_PIPELINE_FLOW_H
+
+#include "events.h"
+#include "frame_queue.h"
+#include "slots.h"
+#include "statistics.h"
+#include "ticks.h"
+
+typedef struct flow {
+    pyra_config config; /* for its fields on time and verification */
+    event_sink events;
+    frame_slots *slots;
+    int queue_frames, depth;
+
+    tick_grid ticks;
+    uint64_t next_tick; /* the first that has neither started a frame nor passed empty */
+    frame_queue waiting, running, ready;
+    int jobs; /* the running frames that are not repeats */
+    int lent_inputs, lent_outputs;
+    queued_frame last; /* to repeat; it holds its output unless that is NO_SLOT */
+    bool is_finished, is_hurried;
+    statistics statistics;
+} flow;
+
+/* `config` has no defaults left. */
+void flow_init(flow *self, const pyra_config *config, const event_sink *events);
+
+/* At first, and whenever flow_clear has succeeded. */
+void flow_use(flow *self, frame_slots *slots, int queue_frames, int depth);
+
+/* Whether no frame is queued or lent. If so, there is nothing to repeat until the next result. */
+bool flow_clear(flow *self);
+
+/* Each answers as its public call would without waiting. */
+pyra_status flow_acquire_status(const flow *self, int64_t now_ns);
+pyra_status flow_receive_status(const flow *self);
+
+/* After a status of PYRA_OK. A received frame that has failed is no loan. */
+int flow_acquire(flow *self);
+queued_frame flow_receive(flow *self);
+
+/* Takes the input, tag, timestamp and drill from `frame`, and ends the loan. */
+void flow_submit(flow *self, queued_frame frame, int64_t now_ns);
+void flow_skip(flow *self, int64_t now_ns);
+void flow_release_input(flow *self, int slot);
+void flow_release_output(flow *self, int slot);
+void flow_finish(flow *self, pyra_finish_mode mode);
+
+/* Call until it is false, after any other call and at flow_wake_ns. */
+bool flow_next_job(flow *self, backend_job *job, int64_t now_ns);
+void flow_complete(flow *self, const backend_result *result, int64_t now_ns);
+int64_t flow_wake_ns(const flow *self, int64_t now_ns);
+
+static inline uint64_t flow_next_number(const flow *self)
+{
+    return self->statistics.counts.frames_in + 1;
+}
+
+#endif

@@ -1,0 +1,217 @@
+/* Open, reconfigure and close. */
+#include "config.h"
+#include "engine.h"
+#include "failure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+static void forward_event(void *user, const pyra_event *event)
+{
+    const pyra_engine *engine = user;
+    pyra_event complete = *event;
+    complete.health = backend_health(engine->backend);
+    engine->config.on_event(engine->config.user, &complete);
+}
+
+/* With the lock, which it lets go of while the runners plan. */
+static pyra_status await_setup(pyra_engine *engine, pyra_error *error)
+{
+    engine_advance(engine, monotonic_ns());
+    pyra_status status = backend_setup_status(engine->backend, error);
+    for (; status == PYRA_AGAIN; status = backend_setup_status(engine->backend, error))
+        pthread_cond_wait(&engine->can_go_on, &engine->lock);
+    return status;
+}
+
+static void use_session(pyra_engine *engine, session *next)
+{
+    engine->session = next;
+    flow_use(&engine->flow, &next->slots, next->work.config.queue_frames, next->work.depth);
+}
+
+static pyra_status open_gate(gate *way, pyra_error *error)
+{
+    way->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return way->descriptor < 0 ? FAIL_ERRNO(error, errno, "cannot make an eventfd") : PYRA_OK;
+}
+
+static pyra_status start_engine(pyra_engine *engine, pyra_error *error)
+{
+    session *first = NULL;
+    RETURN_IF_FAILED(session_open(&first, &engine->config, error));
+    flow_init(&engine->flow, &engine->config, &engine->events);
+    use_session(engine, first);
+    RETURN_IF_FAILED(open_gate(&engine->acquire_gate, error));
+    RETURN_IF_FAILED(open_gate(&engine->receive_gate, error));
+    RETURN_IF_FAILED(backend_open(&engine->backend, &engine->config, &engine->events, error));
+    RETURN_IF_FAILED(
+        backend_set_up(engine->backend, &first->work, &first->slots, false, monotonic_ns(), error));
+    RETURN_IF_FAILED(
+        loop_start(&engine->loop, backend_descriptor(engine->backend), engine_turn, engine, error));
+    engine->has_loop = true;
+
+    engine_enter_exclusive(engine);
+    const pyra_status status = await_setup(engine, error);
+    engine_leave_exclusive(engine);
+    if (status == PYRA_OK && !first->work.is_huge)
+        frame_memory_touch(&first->work.memory);
+    return status;
+}
+
+/* None of these can fail or needs undoing on Linux. */
+static void init_locks(pyra_engine *engine)
+{
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&engine->lock, &recursive);
+    pthread_mutex_init(&engine->exclusive_lock, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&engine->can_acquire, &monotonic);
+    pthread_cond_init(&engine->can_receive, &monotonic);
+    pthread_cond_init(&engine->can_go_on, &monotonic);
+}
+
+static pyra_status open_on(pyra_backend kind, const pyra_config *config, pyra_engine **opened,
+                           pyra_error *error)
+{
+    pyra_engine *engine = calloc(1, sizeof *engine);
+    if (!engine)
+        return FAIL_MEMORY(error, sizeof *engine, "the engine");
+    init_locks(engine);
+    engine->acquire_gate.descriptor = engine->receive_gate.descriptor = -1;
+    engine->alarm_ns = NEVER_NS;
+    engine->events = (event_sink){config->on_event ? forward_event : NULL, engine};
+    engine->config = *config;
+    engine->config.backend = kind;
+    if (config->isolation == PYRA_ISOLATION_DEFAULT)
+        engine->config.isolation =
+            kind == PYRA_BACKEND_CUDA ? PYRA_ISOLATION_PROCESS : PYRA_ISOLATION_NONE;
+
+    const pyra_status status = start_engine(engine, error);
+    if (status == PYRA_OK)
+        *opened = engine;
+    else
+        pyra_close(engine);
+    return status;
+}
+
+static void announce(pyra_engine *engine, const pyra_config *asked, const char *cuda_failure)
+{
+    pthread_mutex_lock(&engine->lock);
+    pyra_stats stats;
+    backend_report(engine->backend, &stats);
+    const char *reason = asked->backend != PYRA_BACKEND_AUTO ? "as asked"
+                         : cuda_failure[0]                   ? "because CUDA cannot be used: "
+                                                             : "because a card is there";
+    emit_event(&engine->events, (pyra_event){.kind = PYRA_EVENT_BACKEND},
+               "running on %s (%s%s) %s%s%s%s",
+               stats.backend == PYRA_BACKEND_CUDA ? "CUDA" : "the CPU", stats.hardware,
+               stats.isolation == PYRA_ISOLATION_PROCESS ? ", in a worker process" : "", reason,
+               cuda_failure, stats.health_reason[0] ? "; " : "", stats.health_reason);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static pyra_status choose_and_open(const pyra_config *config, pyra_engine **engine,
+                                   pyra_error *error)
+{
+    pyra_error cuda_failure = {""};
+    if (config->backend != PYRA_BACKEND_AUTO)
+        RETURN_IF_FAILED(open_on(config->backend, config, engine, error));
+    else if (open_on(PYRA_BACKEND_CUDA, config, engine, &cuda_failure) == PYRA_OK)
+        cuda_failure.message[0] = '\0';
+    else
+        RETURN_IF_FAILED(open_on(PYRA_BACKEND_CPU, config, engine, error));
+    announce(*engine, config, cuda_failure.message);
+    return PYRA_OK;
+}
+
+pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_error *error)
+{
+    if (!engine)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_open: `engine` is NULL");
+    *engine = NULL;
+    pyra_config complete;
+    RETURN_IF_FAILED(config_import(&complete, config, error));
+    RETURN_IF_FAILED(config_complete(&complete, error));
+
+    /* In a daemon that has closed its standard streams, our descriptors would take their numbers:
+     * its printing would then land in the frames, and libuv would abort on closing one. */
+    int stand_ins[STDERR_FILENO + 1];
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        stand_ins[stream] = fcntl(stream, F_GETFD) < 0 ? eventfd(0, EFD_CLOEXEC) : -1;
+    const pyra_status status = choose_and_open(&complete, engine, error);
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (stand_ins[stream] >= 0)
+            close(stand_ins[stream]);
+    return status;
+}
+
+/* `*unused` is the new session at first, and afterwards the one to close. */
+static pyra_status switch_session(pyra_engine *engine, session **unused, pyra_error *error)
+{
+    session *next = *unused, *previous = engine->session;
+    RETURN_IF_FAILED(
+        backend_set_up(engine->backend, &next->work, &next->slots, false, monotonic_ns(), error));
+    const pyra_status status = await_setup(engine, error);
+    if (status == PYRA_OK) {
+        use_session(engine, next);
+        *unused = previous;
+    } else {
+        backend_set_up(engine->backend, &previous->work, &previous->slots, true, monotonic_ns(),
+                       NULL);
+        await_setup(engine, NULL);
+    }
+    return status;
+}
+
+pyra_status pyra_reconfigure(pyra_engine *engine, const pyra_config *config, pyra_error *error)
+{
+    if (!engine)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_reconfigure: `engine` is NULL");
+    pyra_config given, merged = engine->config;
+    RETURN_IF_FAILED(config_import(&given, config, error));
+    config_take_work(&merged, &given);
+    if (!engine_enter_exclusive(engine))
+        return PYRA_AGAIN;
+
+    pthread_mutex_unlock(&engine->lock);
+    session *unused = NULL;
+    pyra_status status = session_open(&unused, &merged, error);
+    /* Unpaced, a folder of photographs of all sizes would pay for slots that it never uses. */
+    if (status == PYRA_OK && merged.rate_num > 0 && !unused->work.is_huge)
+        frame_memory_touch(&unused->work.memory);
+    pthread_mutex_lock(&engine->lock);
+
+    if (status == PYRA_OK)
+        status = switch_session(engine, &unused, error);
+    engine_leave_exclusive(engine);
+    session_close(unused);
+    return status;
+}
+
+void pyra_close(pyra_engine *engine)
+{
+    if (!engine)
+        return;
+    if (engine->has_loop) {
+        pthread_mutex_lock(&engine->lock);
+        engine->is_closing = true;
+        loop_set_alarm(&engine->loop, 1);
+        pthread_mutex_unlock(&engine->lock);
+        loop_join(&engine->loop);
+    }
+    backend_close(engine->backend);
+    session_close(engine->session);
+    if (engine->acquire_gate.descriptor >= 0)
+        close(engine->acquire_gate.descriptor);
+    if (engine->receive_gate.descriptor >= 0)
+        close(engine->receive_gate.descriptor);
+    free(engine);
+}

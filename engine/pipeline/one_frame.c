@@ -1,0 +1,89 @@
+/* pyra_process: one frame through the stream's own path, with a copy at each end. */
+#include "engine.h"
+#include "failure.h"
+#include "image_check.h"
+
+#include <inttypes.h>
+
+static pyra_status check_fit(const pyra_image *image, const image_layout *layout, const char *role,
+                             pyra_error *error)
+{
+    RETURN_IF_FAILED(image_check(image, role, error));
+    if (image->width == layout->width && image->height == layout->height &&
+        image->format == layout->format)
+        return PYRA_OK;
+    return FAIL(error, PYRA_ERROR_ARGUMENT,
+                "the %s image is %dx%d %s and the engine is set for %dx%d %s; see pyra_reconfigure",
+                role, image->width, image->height, pyra_format_describe(image->format)->name,
+                layout->width, layout->height, pyra_format_describe(layout->format)->name);
+}
+
+static pyra_status check_images(const frame_plan *plan, const pyra_image *const *inputs,
+                                int input_count, const pyra_image *output, pyra_error *error)
+{
+    if (input_count != plan->input_count)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "the engine is set for %d input images, not %d",
+                    plan->input_count, input_count);
+    for (int i = 0; i < input_count; i++)
+        RETURN_IF_FAILED(check_fit(inputs[i], &plan->inputs[i], "input", error));
+    return check_fit(output, &plan->output, "output", error);
+}
+
+static pyra_status put_in(pyra_engine *engine, const pyra_image *const *inputs)
+{
+    pyra_status status = flow_acquire_status(&engine->flow, monotonic_ns());
+    for (; status == PYRA_AGAIN; status = flow_acquire_status(&engine->flow, monotonic_ns()))
+        pthread_cond_wait(&engine->can_go_on, &engine->lock);
+    if (status != PYRA_OK)
+        return status;
+    const pyra_frame *frame = session_lend_input(engine->session, flow_acquire(&engine->flow));
+    pthread_mutex_unlock(&engine->lock);
+    for (int i = 0; i < frame->image_count; i++)
+        pyra_image_copy(frame->images[i], inputs[i], NULL);
+    pthread_mutex_lock(&engine->lock);
+    engine_submit(engine, session_find_loan(engine->session, frame));
+    return PYRA_OK;
+}
+
+static pyra_status take_out(pyra_engine *engine, const pyra_image *output, pyra_error *error)
+{
+    while (flow_receive_status(&engine->flow) != PYRA_OK)
+        pthread_cond_wait(&engine->can_go_on, &engine->lock);
+    const queued_frame done = flow_receive(&engine->flow);
+    if (done.result.failure)
+        return FAIL(error, PYRA_ERROR_DEVICE, "frame %" PRIu64 " failed: %s", done.number,
+                    done.result.failure);
+    const workload *work = &engine->session->work;
+    const pyra_image result =
+        layout_image(&work->plan.output, frame_memory_output(&work->memory, done.result.output));
+    pthread_mutex_unlock(&engine->lock);
+    pyra_image_copy(output, &result, NULL);
+    pthread_mutex_lock(&engine->lock);
+    flow_release_output(&engine->flow, done.result.output);
+    return PYRA_OK;
+}
+
+pyra_status pyra_process_many(pyra_engine *engine, const pyra_image *const *inputs, int input_count,
+                              const pyra_image *output, pyra_error *error)
+{
+    if (!engine || !inputs)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_process: `engine` or `inputs` is NULL");
+    if (!engine_enter_exclusive(engine))
+        return FAIL(error, PYRA_ERROR_STATE,
+                    "pyra_process: streamed frames are still queued or on loan");
+    pyra_status status =
+        check_images(&engine->session->work.plan, inputs, input_count, output, error);
+    if (status == PYRA_OK)
+        status = put_in(engine, inputs);
+    if (status == PYRA_OK)
+        status = take_out(engine, output, error);
+    flow_clear(&engine->flow); /* nobody would receive repeats */
+    engine_leave_exclusive(engine);
+    return status;
+}
+
+pyra_status pyra_process(pyra_engine *engine, const pyra_image *input, const pyra_image *output,
+                         pyra_error *error)
+{
+    return pyra_process_many(engine, &input, 1, output, error);
+}

@@ -1,0 +1,90 @@
+#include "session.h"
+
+#include "failure.h"
+
+#include <stdlib.h>
+
+static pyra_status fill_session(session *self, const pyra_config *config, pyra_error *error)
+{
+    RETURN_IF_FAILED(pyra_catalog_open(config->plugins, &self->catalog, error));
+    RETURN_IF_FAILED(chain_parse(&self->chain, self->catalog, config->effects, error));
+    RETURN_IF_FAILED(workload_create(&self->work, config, &self->chain, error));
+    RETURN_IF_FAILED(plan_constants(&self->work.plan, &self->chain, self->constants, error));
+    self->slots = workload_slots(&self->work);
+    self->loan_count = self->slots.inputs.count + self->work.config.queue_frames;
+    self->loans = calloc((size_t)self->loan_count, sizeof *self->loans);
+    return self->loans ? PYRA_OK
+                       : FAIL_MEMORY(error, (size_t)self->loan_count * sizeof(loan), "the queue");
+}
+
+pyra_status session_open(session **opened, const pyra_config *config, pyra_error *error)
+{
+    session *self = calloc(1, sizeof *self);
+    if (!self)
+        return FAIL_MEMORY(error, sizeof *self, "the plan");
+    const pyra_status status = fill_session(self, config, error);
+    if (status == PYRA_OK)
+        *opened = self;
+    else
+        session_close(self);
+    return status;
+}
+
+void session_close(session *self)
+{
+    if (!self)
+        return;
+    if (self->work.memory.shared)
+        workload_free(&self->work);
+    pyra_catalog_close(self->catalog);
+    free(self->loans);
+    free(self);
+}
+
+static loan *lend(session *self, int slot, const image_layout *layouts, int count, void *buffer)
+{
+    loan *lent = self->loans;
+    while (lent->is_lent)
+        lent++;
+    lent->is_lent = true;
+    lent->slot = slot;
+    for (int i = 0; i < count; i++) {
+        lent->images[i] = layout_image(&layouts[i], buffer);
+        lent->image_list[i] = &lent->images[i];
+    }
+    lent->frame =
+        (pyra_frame){.image = lent->images, .images = lent->image_list, .image_count = count};
+    return lent;
+}
+
+pyra_frame *session_lend_input(session *self, int slot)
+{
+    const frame_plan *plan = &self->work.plan;
+    loan *lent = lend(self, slot, plan->inputs, plan->input_count,
+                      frame_memory_input(&self->work.memory, slot));
+    lent->is_output = false;
+    return &lent->frame;
+}
+
+pyra_frame *session_lend_output(session *self, const queued_frame *result)
+{
+    const int slot = result->result.output;
+    loan *lent =
+        lend(self, slot, &self->work.plan.output, 1, frame_memory_output(&self->work.memory, slot));
+    lent->is_output = true;
+    lent->frame.flags = result->result.flags;
+    lent->frame.timestamp_ns = result->timestamp_ns;
+    lent->frame.tag = result->tag;
+    lent->frame.number = result->number;
+    lent->frame.latency_ns = result->latency_ns;
+    lent->frame.compute_ns = result->result.compute_ns;
+    return &lent->frame;
+}
+
+loan *session_find_loan(session *self, const pyra_frame *frame)
+{
+    for (int i = 0; i < self->loan_count; i++)
+        if (frame == &self->loans[i].frame && self->loans[i].is_lent)
+            return &self->loans[i];
+    return NULL;
+}

@@ -1,0 +1,114 @@
+#include "frame_memory.h"
+
+#include "failure.h"
+#include "sizes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PAGE_BYTES 4096 /* the smallest there is */
+
+frame_memory frame_memory_measure(const frame_plan *plan, frame_counts counts)
+{
+    frame_memory memory = {.counts = counts, .file = -1};
+    memory.constants_offset_bytes = round_up(plan->input_bytes, 64);
+    memory.input_slot_bytes =
+        round_up(memory.constants_offset_bytes + plan->constant_bytes, PAGE_BYTES);
+    memory.output_slot_bytes = round_up(plan->output_bytes, PAGE_BYTES);
+    memory.shared_bytes = memory.input_slot_bytes * (size_t)counts.inputs +
+                          memory.output_slot_bytes * (size_t)counts.shared_outputs;
+    memory.reserve_bytes = memory.output_slot_bytes * (size_t)counts.reserve_outputs;
+    return memory;
+}
+
+static pyra_status map(uint8_t **mapping, size_t bytes, int flags, int file, pyra_error *error)
+{
+    void *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, file,
+                         file < 0 ? 0 : (off_t)FRAME_MEMORY_PREFACE_BYTES);
+    if (address == MAP_FAILED)
+        return FAIL(error, PYRA_ERROR_MEMORY, "cannot map %zu bytes for frames: %m", bytes);
+    *mapping = address;
+    return PYRA_OK;
+}
+
+static pyra_status create_file(frame_memory *memory, pyra_error *error)
+{
+    const size_t bytes = FRAME_MEMORY_PREFACE_BYTES + memory->shared_bytes;
+    struct rlimit limit;
+    /* Past this limit, ftruncate would raise SIGXFSZ in the host. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
+        return FAIL(error, PYRA_ERROR_LIMIT,
+                    "shared frames need %zu bytes and the file size limit (ulimit -f) is %zu",
+                    bytes, (size_t)limit.rlim_cur);
+    memory->file = memfd_create("pyrapipe-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (memory->file < 0 || ftruncate(memory->file, (off_t)bytes) != 0 ||
+        fcntl(memory->file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+        return FAIL_ERRNO(error, errno, "cannot make a memfd of %zu bytes for frames", bytes);
+    return PYRA_OK;
+}
+
+pyra_status frame_memory_create(frame_memory *memory, bool for_workers, pyra_error *error)
+{
+    const int unshared = MAP_PRIVATE | MAP_ANONYMOUS;
+    pyra_status status = for_workers ? create_file(memory, error) : PYRA_OK;
+    if (status == PYRA_OK)
+        status = map(&memory->shared, memory->shared_bytes, for_workers ? MAP_SHARED : unshared,
+                     memory->file, error);
+    if (status == PYRA_OK && memory->reserve_bytes > 0)
+        status = map(&memory->reserve, memory->reserve_bytes, unshared, -1, error);
+    if (status != PYRA_OK)
+        frame_memory_free(memory);
+    return status;
+}
+
+pyra_status frame_memory_attach(frame_memory *memory, int file, pyra_error *error)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0 ||
+        (size_t)status.st_size != FRAME_MEMORY_PREFACE_BYTES + memory->shared_bytes)
+        return FAIL(error, PYRA_ERROR_BACKEND, "the host's frame memory does not fit the plan");
+    return map(&memory->shared, memory->shared_bytes, MAP_SHARED, file, error);
+}
+
+void frame_memory_free(frame_memory *memory)
+{
+    if (memory->shared)
+        munmap(memory->shared, memory->shared_bytes);
+    if (memory->reserve)
+        munmap(memory->reserve, memory->reserve_bytes);
+    if (memory->file >= 0)
+        close(memory->file);
+    memory->shared = memory->reserve = NULL;
+    memory->file = -1;
+}
+
+void frame_memory_touch(const frame_memory *memory)
+{
+    for (size_t offset = 0; offset < memory->shared_bytes; offset += PAGE_BYTES)
+        memory->shared[offset] = 0;
+    for (size_t offset = 0; offset < memory->reserve_bytes; offset += PAGE_BYTES)
+        memory->reserve[offset] = 0;
+}
+
+void *frame_memory_input(const frame_memory *memory, int slot)
+{
+    return memory->shared + memory->input_slot_bytes * (size_t)slot;
+}
+
+void *frame_memory_constants(const frame_memory *memory, int slot)
+{
+    return (uint8_t *)frame_memory_input(memory, slot) + memory->constants_offset_bytes;
+}
+
+void *frame_memory_output(const frame_memory *memory, int slot)
+{
+    const int reserve_slot = slot - memory->counts.shared_outputs;
+    if (reserve_slot >= 0)
+        return memory->reserve + memory->output_slot_bytes * (size_t)reserve_slot;
+    return (uint8_t *)frame_memory_input(memory, memory->counts.inputs) +
+           memory->output_slot_bytes * (size_t)slot;
+}

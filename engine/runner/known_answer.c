@@ -1,0 +1,175 @@
+#include "known_answer.h"
+
+#include "failure.h"
+#include "lanes.h"
+#include "sizes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Odd, and more than one tile each way. */
+#define WIDTH 139
+#define HEIGHT 71
+
+/* An effect with a threshold may round a few samples the other way on other hardware. */
+#define SAMPLES_FOR_EACH_OUTLIER 1000
+
+struct known_answer {
+    _Alignas(64) uint8_t constants[PLAN_MAX_CONSTANT_BYTES];
+    frame_plan plan;
+    processor *hardware;
+    uint8_t *input, *expected, *actual; /* they follow this struct */
+};
+
+/* Default parameters, because a user's extreme ones may amplify rounding without bound. */
+static pyra_status make_plan(frame_plan *plan, effect_chain *chain, const workload *work,
+                             pyra_error *error)
+{
+    chain->step_count = work->plan.step_count;
+    for (int step = 0; step < chain->step_count; step++) {
+        const pyra_plugin *plugin = work->plan.steps[step].plugin;
+        chain->steps[step].plugin = plugin;
+        chain->steps[step].path = work->plugin_paths[step];
+        for (int index = 0; index < PYRA_MAX_PARAMETERS; index++)
+            for (int level = 0; level < PYRA_MAX_LIST; level++)
+                chain->steps[step].values[index][level] =
+                    plugin->effect->parameters[index].default_value;
+    }
+    pyra_config config = work->config;
+    config.width = WIDTH;
+    config.height = HEIGHT;
+    return plan_make(plan, &config, chain, error);
+}
+
+static double full_scale(const image_layout *layout)
+{
+    const pyra_format_info *info = pyra_format_describe(layout->format);
+    return info->sample_bytes == 4 ? 1 : ((1 << layout->bits) - 1) << info->low_padding_bits;
+}
+
+static void fill_with_noise(const image_layout *layout, uint8_t *buffer, uint32_t *seed)
+{
+    const size_t sample_bytes = pyra_format_describe(layout->format)->sample_bytes;
+    for (size_t at = layout->plane_offset_bytes[0]; at < layout->end_bytes; at += sample_bytes) {
+        *seed = *seed * 1664525 + 1013904223;
+        const float real = (float)((0.25 + *seed * 0x1p-33) * full_scale(layout));
+        const uint16_t whole = (uint16_t)real;
+        memcpy(buffer + at, sample_bytes == 4 ? (const void *)&real : &whole, sample_bytes);
+    }
+}
+
+static double sample_at(const uint8_t *bytes, size_t sample_bytes)
+{
+    float real = 0;
+    uint16_t whole = 0;
+    memcpy(sample_bytes == 4 ? (void *)&real : &whole, bytes, sample_bytes);
+    return sample_bytes == 4 ? (double)real : whole;
+}
+
+/* Over the pixels alone: a device writes what it likes between rows. */
+static size_t count_differences(const known_answer *check, double tolerance)
+{
+    const image_layout *layout = &check->plan.output;
+    const size_t sample_bytes = pyra_format_describe(layout->format)->sample_bytes;
+    size_t differences = 0;
+    for (int plane = 0; plane < PYRA_MAX_PLANES; plane++) {
+        const size_t row_bytes = pyra_plane_row_bytes(layout->format, plane, layout->width);
+        for (int y = 0; y < pyra_plane_rows(layout->format, plane, layout->height); y++) {
+            const size_t row =
+                layout->plane_offset_bytes[plane] + (size_t)y * layout->stride_bytes[plane];
+            if (memcmp(check->actual + row, check->expected + row, row_bytes) == 0)
+                continue;
+            for (size_t at = row; at < row + row_bytes; at += sample_bytes)
+                differences += !(fabs(sample_at(check->actual + at, sample_bytes) -
+                                      sample_at(check->expected + at, sample_bytes)) <= tolerance);
+        }
+    }
+    return differences;
+}
+
+static pyra_status compute(const known_answer *check, processor *hardware, uint8_t *output,
+                           pyra_error *error)
+{
+    memset(output, 0, check->plan.output_bytes);
+    const processor_job job = {
+        .input = check->input, .constants = check->constants, .output = output, .restart_state = 1};
+    return processor_run(hardware, &job, error);
+}
+
+static pyra_status compute_and_compare(known_answer *check, double tolerance, size_t outliers,
+                                       pyra_error *error)
+{
+    RETURN_IF_FAILED(compute(check, check->hardware, check->actual, error));
+    const size_t differences = count_differences(check, tolerance);
+    if (differences > outliers)
+        return FAIL(error, PYRA_ERROR_DEVICE, "%zu samples of the known-answer frame are wrong",
+                    differences);
+    return PYRA_OK;
+}
+
+static pyra_status first_check(known_answer *check, int device, processor_opener opener,
+                               pyra_error *error)
+{
+    uint32_t seed = 1;
+    for (int input = 0; input < check->plan.input_count; input++)
+        fill_with_noise(&check->plan.inputs[input], check->input, &seed);
+
+    processor_options options = {
+        .device = device, .threads = 1, .lanes = 1, .cpu_tier = "baseline"};
+    processor *reference = NULL;
+    RETURN_IF_FAILED(cpu_processor_open(&check->plan, &options, &reference, error));
+    const pyra_status status = compute(check, reference, check->expected, error);
+    reference->close(reference);
+    RETURN_IF_FAILED(status);
+
+    options.cpu_tier = NULL;
+    RETURN_IF_FAILED(opener(&check->plan, &options, &check->hardware, error));
+    const double scale = full_scale(&check->plan.output);
+    const bool is_float = pyra_format_describe(check->plan.output.format)->sample_bytes == 4;
+    const double tolerance = LARGER(scale / 500, is_float ? 0.0 : 2.0);
+    RETURN_IF_FAILED(
+        compute_and_compare(check, tolerance, WIDTH * HEIGHT / SAMPLES_FOR_EACH_OUTLIER, error));
+    memcpy(check->expected, check->actual, check->plan.output_bytes);
+    return PYRA_OK;
+}
+
+pyra_status known_answer_open(known_answer **opened, const workload *work, processor_opener opener,
+                              pyra_error *error)
+{
+    frame_plan plan;
+    effect_chain chain;
+    RETURN_IF_FAILED(make_plan(&plan, &chain, work, error));
+    const size_t input_bytes = round_up(plan.input_bytes, 64);
+    const size_t output_bytes = round_up(plan.output_bytes, 64);
+    const size_t bytes = sizeof(known_answer) + input_bytes + 2 * output_bytes;
+    known_answer *check = aligned_alloc(64, bytes);
+    if (!check)
+        return FAIL_MEMORY(error, bytes, "the known-answer frame");
+    memset(check, 0, bytes);
+    check->plan = plan;
+    check->input = (uint8_t *)(check + 1);
+    check->expected = check->input + input_bytes;
+    check->actual = check->expected + output_bytes;
+
+    pyra_status status = plan_constants(&plan, &chain, check->constants, error);
+    if (status == PYRA_OK)
+        status = first_check(check, work->config.device, opener, error);
+    if (status == PYRA_OK)
+        *opened = check;
+    else
+        known_answer_close(check);
+    return status;
+}
+
+pyra_status known_answer_check(known_answer *check, pyra_error *error)
+{
+    return compute_and_compare(check, 0, 0, error);
+}
+
+void known_answer_close(known_answer *check)
+{
+    if (check && check->hardware)
+        check->hardware->close(check->hardware);
+    free(check);
+}

@@ -1,0 +1,101 @@
+#include "lanes.h"
+
+#include "failure.h"
+#include "protocol.h"
+#include "thread.h"
+
+#include <sys/socket.h>
+
+static bool finish_job(const lane_set *lanes, uint64_t frame_number)
+{
+    processor_result result = {0};
+    pyra_error error;
+    const pyra_status status = lanes->hardware->finish(lanes->hardware, &result, &error);
+    if (status != PYRA_OK) {
+        answer_send(lanes->socket, (answer){.kind = ANSWER_FAILED, .status = status},
+                    error.message);
+        return false;
+    }
+    const answer done = {
+        .kind = ANSWER_DONE, .frame_number = frame_number, .elapsed_ns = result.compute_ns};
+    return answer_send(lanes->socket, done, result.mismatch);
+}
+
+static void *finish_jobs(void *argument)
+{
+    lane_set *lanes = argument;
+    pthread_mutex_lock(&lanes->lock);
+    while (!lanes->broken && !(lanes->closing && lanes->finished == lanes->started)) {
+        if (lanes->finished == lanes->started) {
+            pthread_cond_wait(&lanes->changed, &lanes->lock);
+            continue;
+        }
+        const uint64_t frame_number = lanes->frame_numbers[lanes->finished % PROCESSOR_MAX_LANES];
+        pthread_mutex_unlock(&lanes->lock);
+        const bool went_well = finish_job(lanes, frame_number);
+        if (!went_well)
+            shutdown(lanes->socket, SHUT_RDWR); /* wakes the thread that waits for requests */
+        pthread_mutex_lock(&lanes->lock);
+        lanes->broken = !went_well;
+        lanes->finished++;
+        pthread_cond_broadcast(&lanes->changed);
+    }
+    pthread_mutex_unlock(&lanes->lock);
+    return NULL;
+}
+
+pyra_status lanes_open(lane_set *lanes, processor *hardware, int count, int socket,
+                       pyra_error *error)
+{
+    *lanes = (lane_set){.hardware = hardware,
+                        .socket = socket,
+                        .count = count,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER};
+    const pyra_status status =
+        count > 1 ? thread_start(&lanes->finisher, "pyra-finish", finish_jobs, lanes, error)
+                  : PYRA_OK;
+    if (status != PYRA_OK)
+        lanes->count = 0;
+    return status;
+}
+
+pyra_status lanes_start(lane_set *lanes, const processor_job *job, pyra_error *error)
+{
+    pthread_mutex_lock(&lanes->lock);
+    while (!lanes->broken && lanes->started - lanes->finished == (uint64_t)lanes->count)
+        pthread_cond_wait(&lanes->changed, &lanes->lock);
+    const bool broken = lanes->broken;
+    pthread_mutex_unlock(&lanes->lock);
+    if (broken)
+        return PYRA_END;
+
+    RETURN_IF_FAILED(lanes->hardware->start(lanes->hardware, job, error));
+    if (lanes->count == 1)
+        return finish_job(lanes, job->frame_number) ? PYRA_OK : PYRA_END;
+
+    pthread_mutex_lock(&lanes->lock);
+    lanes->frame_numbers[lanes->started++ % PROCESSOR_MAX_LANES] = job->frame_number;
+    pthread_mutex_unlock(&lanes->lock);
+    pthread_cond_broadcast(&lanes->changed);
+    return PYRA_OK;
+}
+
+void lanes_close(lane_set *lanes)
+{
+    if (lanes->count > 1) {
+        pthread_mutex_lock(&lanes->lock);
+        lanes->closing = true;
+        pthread_cond_broadcast(&lanes->changed);
+        pthread_mutex_unlock(&lanes->lock);
+        pthread_join(lanes->finisher, NULL);
+    }
+    lanes->count = 0;
+}
+
+pyra_status processor_run(processor *hardware, const processor_job *job, pyra_error *error)
+{
+    processor_result result = {0};
+    RETURN_IF_FAILED(hardware->start(hardware, job, error));
+    return hardware->finish(hardware, &result, error);
+}

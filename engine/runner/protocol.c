@@ -1,0 +1,101 @@
+#include "protocol.h"
+
+#include "clock.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* The policy multiplies these times, and must not overflow whatever a broken worker says. */
+#define MAX_ELAPSED_NS (86400 * NS_PER_S)
+
+typedef union file_passage {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} file_passage;
+
+bool request_is_valid(const request *message, size_t bytes, const frame_counts *counts)
+{
+    if (bytes != sizeof *message)
+        return false;
+    if (message->kind == REQUEST_SETUP)
+        return true;
+    if (!counts)
+        return false;
+    if (message->kind == REQUEST_CHECK)
+        return true;
+    return message->kind == REQUEST_JOB && message->drill <= PYRA_DRILL_ILLEGAL_ADDRESS &&
+           message->input >= 0 && message->input < counts->inputs && message->output >= 0 &&
+           message->output < counts->shared_outputs + counts->reserve_outputs;
+}
+
+bool answer_is_valid(const answer *message, size_t bytes)
+{
+    if (bytes <= offsetof(answer, text) || bytes > sizeof *message)
+        return false;
+    const bool status_fits = message->kind == ANSWER_FAILED
+                                 ? message->status < 0 && message->status >= PYRA_ERROR_DEVICE
+                                 : message->status == PYRA_OK;
+    return message->kind >= ANSWER_READY && message->kind <= ANSWER_FAILED && status_fits &&
+           message->elapsed_ns >= 0 && message->elapsed_ns <= MAX_ELAPSED_NS &&
+           message->text[bytes - offsetof(answer, text) - 1] == '\0';
+}
+
+bool request_send(int socket, const request *message, int file)
+{
+    request copy = *message;
+    struct iovec part = {&copy, sizeof copy};
+    struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1};
+    file_passage passage = {.bytes = {0}};
+    if (file >= 0) {
+        passage.header.cmsg_len = CMSG_LEN(sizeof file);
+        passage.header.cmsg_level = SOL_SOCKET;
+        passage.header.cmsg_type = SCM_RIGHTS;
+        memcpy(passage.bytes + CMSG_LEN(0), &file, sizeof file);
+        packet.msg_control = &passage;
+        packet.msg_controllen = sizeof passage;
+    }
+    return sendmsg(socket, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof copy;
+}
+
+pyra_status answer_receive(int socket, answer *message)
+{
+    ssize_t bytes = recv(socket, message, sizeof *message, MSG_DONTWAIT | MSG_TRUNC);
+    /* A runner that left requests unread is reported once, ahead of its last answers. */
+    if (bytes < 0 && errno == ECONNRESET)
+        bytes = recv(socket, message, sizeof *message, MSG_DONTWAIT | MSG_TRUNC);
+    if (bytes < 0 && (errno == EAGAIN || errno == EINTR))
+        return PYRA_AGAIN;
+    if (bytes <= 0)
+        return PYRA_END;
+    return answer_is_valid(message, (size_t)bytes) ? PYRA_OK : PYRA_ERROR_DEVICE;
+}
+
+pyra_status request_receive(int socket, const frame_counts *counts, request *message, int *file)
+{
+    struct iovec part = {message, sizeof *message};
+    file_passage passage = {.bytes = {0}};
+    struct msghdr packet = {.msg_iov = &part,
+                            .msg_iovlen = 1,
+                            .msg_control = &passage,
+                            .msg_controllen = sizeof passage};
+    *file = -1;
+    const ssize_t bytes =
+        TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC | MSG_TRUNC));
+    if (bytes <= 0)
+        return PYRA_END;
+    if (packet.msg_controllen >= CMSG_LEN(sizeof *file) && passage.header.cmsg_type == SCM_RIGHTS)
+        memcpy(file, passage.bytes + CMSG_LEN(0), sizeof *file);
+    return request_is_valid(message, (size_t)bytes, counts) ? PYRA_OK : PYRA_ERROR_ARGUMENT;
+}
+
+bool answer_send(int socket, answer message, const char *text)
+{
+    const size_t length = text ? strnlen(text, sizeof message.text - 1) : 0;
+    if (text)
+        memcpy(message.text, text, length);
+    message.text[length] = '\0';
+    const size_t bytes = offsetof(answer, text) + length + 1;
+    return TEMP_FAILURE_RETRY(send(socket, &message, bytes, MSG_NOSIGNAL)) == (ssize_t)bytes;
+}

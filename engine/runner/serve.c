@@ -1,0 +1,186 @@
+#include "serve.h"
+
+#include "clock.h"
+#include "failure.h"
+#include "known_answer.h"
+#include "lanes.h"
+#include "protocol.h"
+#include "sizes.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SLOW_WARM_UP_NS (250 * NS_PER_MS)
+
+typedef struct service {
+    const serve_options *options;
+    const workload *work;
+    processor *hardware;
+    known_answer *check;
+    lane_set lanes;
+} service;
+
+static void let_go(service *self)
+{
+    lanes_close(&self->lanes);
+    known_answer_close(self->check);
+    if (self->hardware)
+        self->hardware->close(self->hardware);
+    *self = (service){.options = self->options};
+}
+
+static uint64_t device_used_bytes(const service *self)
+{
+    processor *hardware = self->hardware;
+    return hardware->device_used_bytes ? hardware->device_used_bytes(hardware) : 0;
+}
+
+static pyra_status time_frames(const service *self, uint8_t *scratch, int64_t *elapsed_ns,
+                               pyra_error *error)
+{
+    const workload *work = self->work;
+    effect_chain chain = {.step_count = work->plan.step_count};
+    for (int step = 0; step < chain.step_count; step++) {
+        chain.steps[step].plugin = work->plan.steps[step].plugin;
+        chain.steps[step].path = work->plugin_paths[step];
+        memcpy(chain.steps[step].values, work->plan.steps[step].setup.values,
+               sizeof chain.steps[step].values);
+    }
+    uint8_t *constants = scratch + work->memory.constants_offset_bytes;
+    RETURN_IF_FAILED(plan_constants(&work->plan, &chain, constants, error));
+    const processor_job job = {.input = scratch,
+                               .constants = constants,
+                               .output = scratch + work->memory.input_slot_bytes,
+                               .verify = work->config.verify_every > 0};
+    /* The first frame pays for loading code and for page faults, so a later one is the measure. */
+    *elapsed_ns = INT64_MAX;
+    const int64_t first_ns = monotonic_ns();
+    int64_t began_ns = first_ns;
+    for (int round = 0; round < 3 && began_ns - first_ns < SLOW_WARM_UP_NS; round++) {
+        RETURN_IF_FAILED(processor_run(self->hardware, &job, error));
+        const int64_t ended_ns = monotonic_ns();
+        *elapsed_ns = SMALLER(*elapsed_ns, ended_ns - began_ns);
+        began_ns = ended_ns;
+    }
+    return PYRA_OK;
+}
+
+/* On buffers of its own, since a successor starts while every slot may be in use. */
+static pyra_status warm_up(const service *self, int64_t *elapsed_ns, pyra_error *error)
+{
+    const frame_memory *memory = &self->work->memory;
+    const size_t bytes = memory->input_slot_bytes + memory->output_slot_bytes;
+    void *scratch = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (scratch == MAP_FAILED)
+        return FAIL_MEMORY(error, bytes, "the warm-up frame");
+    const pyra_status status = time_frames(self, scratch, elapsed_ns, error);
+    munmap(scratch, bytes);
+    return status;
+}
+
+static pyra_status set_up(service *self, int file, pyra_error *error)
+{
+    const serve_options *options = self->options;
+    let_go(self);
+    RETURN_IF_FAILED(options->adopt(options->user, file, &self->work, error));
+    const workload *work = self->work;
+    const pyra_config *config = &work->config;
+    const bool on_cuda = !options->is_cover && config->backend == PYRA_BACKEND_CUDA;
+    const processor_opener opener = on_cuda ? cuda_processor_open : cpu_processor_open;
+    const processor_options settings = {.device = config->device,
+                                        .threads = config->threads,
+                                        .lanes =
+                                            on_cuda ? SMALLER(work->depth, PROCESSOR_MAX_LANES) : 1,
+                                        .can_verify = config->verify_every > 0,
+                                        .frame_memory = work->memory.shared,
+                                        .frame_memory_bytes = work->memory.shared_bytes};
+    RETURN_IF_FAILED(opener(&work->plan, &settings, &self->hardware, error));
+    if (!options->is_cover)
+        RETURN_IF_FAILED(known_answer_open(&self->check, work, opener, error));
+
+    answer ready = {.kind = ANSWER_READY};
+    /* With no tick to meet and no worker to time, warming up would only delay the first frame. */
+    if (config_has_workers(config) || config->rate_num > 0)
+        RETURN_IF_FAILED(warm_up(self, &ready.elapsed_ns, error));
+    RETURN_IF_FAILED(
+        lanes_open(&self->lanes, self->hardware, settings.lanes, options->socket, error));
+    ready.device_used_bytes = device_used_bytes(self);
+    return answer_send(options->socket, ready, self->hardware->description) ? PYRA_OK : PYRA_END;
+}
+
+static processor_drill drill_for_processor(pyra_drill drill, bool on_cuda)
+{
+    switch (drill) {
+    case PYRA_DRILL_CORRUPT:
+        return DRILL_CORRUPT;
+    case PYRA_DRILL_HANG:
+        return on_cuda ? DRILL_HANG : DRILL_NONE;
+    case PYRA_DRILL_TRAP:
+        return on_cuda ? DRILL_TRAP : DRILL_NONE;
+    case PYRA_DRILL_ILLEGAL_ADDRESS:
+        return on_cuda ? DRILL_ILLEGAL_ADDRESS : DRILL_NONE;
+    default:
+        return DRILL_NONE;
+    }
+}
+
+static pyra_status run_job(service *self, const request *message, pyra_error *error)
+{
+    const frame_memory *memory = &self->work->memory;
+    const bool on_cuda = self->hardware->kind == PYRA_BACKEND_CUDA;
+    if (self->options->is_process && message->drill == PYRA_DRILL_KILL)
+        (void)raise(SIGKILL);
+    if (self->options->is_process && message->drill == PYRA_DRILL_HANG && !on_cuda)
+        for (;;)
+            pause();
+    const processor_job job = {.frame_number = message->frame_number,
+                               .input = frame_memory_input(memory, message->input),
+                               .constants = frame_memory_constants(memory, message->input),
+                               .output = frame_memory_output(memory, message->output),
+                               .restart_state = message->restart_state != 0,
+                               .verify = message->verify && self->work->config.verify_every > 0,
+                               .drill = drill_for_processor((pyra_drill)message->drill, on_cuda),
+                               .drill_seed = message->frame_number};
+    return lanes_start(&self->lanes, &job, error);
+}
+
+static pyra_status run_check(const service *self, pyra_error *error)
+{
+    if (self->check)
+        RETURN_IF_FAILED(known_answer_check(self->check, error));
+    const answer checked = {.kind = ANSWER_CHECKED, .device_used_bytes = device_used_bytes(self)};
+    return answer_send(self->options->socket, checked, NULL) ? PYRA_OK : PYRA_END;
+}
+
+static pyra_status serve_one(service *self, pyra_error *error)
+{
+    request message;
+    int file = -1;
+    pyra_status status = request_receive(
+        self->options->socket, self->work ? &self->work->memory.counts : NULL, &message, &file);
+    if (status < 0)
+        describe_failure(error, "the worker got a request that makes no sense");
+    else if (status == PYRA_OK && message.kind == REQUEST_SETUP)
+        status = set_up(self, file, error);
+    else if (status == PYRA_OK && self->work)
+        status =
+            message.kind == REQUEST_JOB ? run_job(self, &message, error) : run_check(self, error);
+    if (file >= 0)
+        close(file);
+    return status;
+}
+
+void serve(const serve_options *options)
+{
+    service self = {.options = options};
+    pyra_error error;
+    pyra_status status = PYRA_OK;
+    while (status == PYRA_OK)
+        status = serve_one(&self, &error);
+    if (status < 0)
+        answer_send(options->socket, (answer){.kind = ANSWER_FAILED, .status = status},
+                    error.message);
+    let_go(&self);
+}

@@ -1,0 +1,72 @@
+#include "workload.h"
+
+#include "failure.h"
+#include "host_memory.h"
+#include "sizes.h"
+
+#define DEFAULT_QUEUE_FRAMES 8
+#define COMFORTABLE_BYTES ((size_t)1 << 30)
+#define CPU_DEPTH 2 /* one frame runs and the next is at hand */
+
+/* Returns the bytes that a queue of this length takes. */
+static size_t size_queue(workload *work, int queue_frames)
+{
+    const pyra_config *config = &work->config;
+    const bool has_workers = config_has_workers(config);
+    work->config.queue_frames = queue_frames;
+    work->depth = SMALLER(queue_frames, has_workers ? MAX_DEPTH : CPU_DEPTH);
+    /* Two workers may each sit on `depth` outputs that will lose, and the CPU must still find one.
+     * A policy that drops needs an input to fill while the queue is full. */
+    const int spare = has_workers ? work->depth : 0;
+    const frame_counts counts = {.inputs = queue_frames + (config->overrun != PYRA_OVERRUN_BLOCK),
+                                 .shared_outputs = queue_frames + spare +
+                                                   (config->underrun == PYRA_UNDERRUN_REPEAT),
+                                 .reserve_outputs = spare};
+    work->memory = frame_memory_measure(&work->plan, counts);
+    return work->memory.shared_bytes + work->memory.reserve_bytes;
+}
+
+static int default_queue_frames(workload *work, size_t free_bytes)
+{
+    int frames = DEFAULT_QUEUE_FRAMES;
+    while (frames > 2 && size_queue(work, frames) > SMALLER(COMFORTABLE_BYTES, free_bytes / 4))
+        frames--;
+    return size_queue(work, frames) > SMALLER(4 * COMFORTABLE_BYTES, free_bytes / 2) ? 1 : frames;
+}
+
+pyra_status workload_create(workload *work, const pyra_config *config, const effect_chain *chain,
+                            pyra_error *error)
+{
+    RETURN_IF_FAILED(plan_make(&work->plan, config, chain, error));
+    work->config = *config;
+    work->config.effects = NULL;
+    work->config.plugins = NULL;
+    work->config.on_event = NULL;
+    work->config.user = NULL;
+    for (int step = 0; step < chain->step_count; step++)
+        work->plugin_paths[step] = chain->steps[step].path;
+
+    const size_t free_bytes = free_host_bytes();
+    const int frames =
+        config->queue_frames ? config->queue_frames : default_queue_frames(work, free_bytes);
+    const size_t bytes = size_queue(work, frames);
+    if (bytes > free_bytes)
+        return FAIL(error, PYRA_ERROR_MEMORY,
+                    "a queue of %d at %dx%d needs %zu bytes of host memory and %zu are free",
+                    frames, config->width, config->height, bytes, free_bytes);
+    work->is_huge = bytes > 2 * COMFORTABLE_BYTES;
+    return frame_memory_create(&work->memory, config_has_workers(config), error);
+}
+
+void workload_free(workload *work)
+{
+    frame_memory_free(&work->memory);
+}
+
+frame_slots workload_slots(const workload *work)
+{
+    const frame_counts *counts = &work->memory.counts;
+    return (frame_slots){.inputs.count = counts->inputs,
+                         .outputs.count = counts->shared_outputs + counts->reserve_outputs,
+                         .shared_outputs = counts->shared_outputs};
+}

@@ -1,0 +1,32 @@
+/* What runners work on. It is constant from its creation until every runner has let go of it. */
+#ifndef ENGINE_RUNNER_WORKLOAD_H
+#define ENGINE_RUNNER_WORKLOAD_H
+
+#include "frame_memory.h"
+#include "slots.h"
+
+typedef struct workload {
+    pyra_config config; /* no pointers, and no defaults left for back end, isolation and queue */
+    const char *plugin_paths[PYRA_MAX_STEPS];
+    frame_plan plan;
+    frame_memory memory;
+    int depth;    /* jobs in the back end at one time */
+    bool is_huge; /* so its buffers are touched only when they are needed */
+} workload;
+
+/* False where the CPU of this process does everything. */
+static inline bool config_has_workers(const pyra_config *config)
+{
+    return config->backend == PYRA_BACKEND_CUDA || config->isolation == PYRA_ISOLATION_PROCESS;
+}
+
+/* Plans, sizes the queue and maps the frames. The chain's catalogue must outlive the workload.
+ * After an error there is nothing to free. */
+pyra_status workload_create(workload *work, const pyra_config *config, const effect_chain *chain,
+                            pyra_error *error);
+void workload_free(workload *work);
+
+/* With none of them held. */
+frame_slots workload_slots(const workload *work);
+
+#endif

@@ -1,0 +1,26 @@
+/* What passes between the pipeline and the back end. */
+#ifndef ENGINE_SUPERVISOR_JOB_H
+#define ENGINE_SUPERVISOR_JOB_H
+
+#include <pyrapipe/pyrapipe.h>
+
+#include <stdbool.h>
+
+#define NEVER_NS INT64_MAX
+
+typedef struct backend_job {
+    uint64_t frame_number, tag;
+    int input;           /* a slot that the caller holds until it has the result */
+    int64_t deadline_ns; /* on the clock, or NEVER_NS */
+    bool verify;
+    pyra_drill drill;
+} backend_job;
+
+typedef struct backend_result {
+    int output;          /* a slot whose hold passes to the caller; NO_SLOT after a failure */
+    const char *failure; /* a constant string, or NULL */
+    uint32_t flags;
+    int64_t compute_ns;
+} backend_result;
+
+#endif

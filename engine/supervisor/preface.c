@@ -1,0 +1,124 @@
+#include "preface.h"
+
+#include "failure.h"
+#include "protocol.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* An upgrade may replace the worker or a plugin under a host that has run for months. */
+typedef struct build_stamp {
+    uint64_t major, minor, patch;
+    uint64_t preface_bytes, request_bytes, answer_bytes;
+} build_stamp;
+
+typedef struct preface {
+    build_stamp stamp;
+    pyra_config config;
+    frame_counts counts;
+    int depth;
+    int is_huge;
+    size_t input_bytes, output_bytes, constant_bytes;
+    int step_count;
+    struct {
+        char path[PATH_MAX];
+        double values[PYRA_MAX_PARAMETERS][PYRA_MAX_LIST];
+    } steps[PYRA_MAX_STEPS];
+} preface;
+
+_Static_assert(sizeof(preface) <= FRAME_MEMORY_PREFACE_BYTES, "the preface has outgrown its room");
+
+static const build_stamp this_build = {PYRA_VERSION_MAJOR, PYRA_VERSION_MINOR, PYRA_VERSION_PATCH,
+                                       sizeof(preface),    sizeof(request),    sizeof(answer)};
+
+pyra_status preface_write(const workload *work, pyra_error *error)
+{
+    preface *text = calloc(1, sizeof *text);
+    if (!text)
+        return FAIL_MEMORY(error, sizeof *text, "the workers' plan");
+    text->stamp = this_build;
+    text->config = work->config;
+    text->counts = work->memory.counts;
+    text->depth = work->depth;
+    text->is_huge = work->is_huge;
+    text->input_bytes = work->plan.input_bytes;
+    text->output_bytes = work->plan.output_bytes;
+    text->constant_bytes = work->plan.constant_bytes;
+    text->step_count = work->plan.step_count;
+    for (int step = 0; step < text->step_count; step++) {
+        (void)snprintf(text->steps[step].path, PATH_MAX, "%s", work->plugin_paths[step]);
+        memcpy(text->steps[step].values, work->plan.steps[step].setup.values,
+               sizeof text->steps[step].values);
+    }
+    const pyra_status status = pwrite(work->memory.file, text, sizeof *text, 0) == sizeof *text
+                                   ? PYRA_OK
+                                   : FAIL_ERRNO(error, errno, "cannot write the workers' plan");
+    free(text);
+    return status;
+}
+
+static bool is_within(int value, int most)
+{
+    return value >= 1 && value <= most;
+}
+
+static pyra_status read_preface(preface *text, int file, pyra_error *error)
+{
+    if (pread(file, text, sizeof *text, 0) != sizeof *text ||
+        memcmp(&text->stamp, &this_build, sizeof this_build) != 0)
+        return FAIL(error, PYRA_ERROR_BACKEND,
+                    "pyrapipe-worker and the running library are of different versions");
+    if (!is_within(text->step_count, PYRA_MAX_STEPS) || !is_within(text->depth, MAX_DEPTH) ||
+        !is_within(text->counts.inputs, MAX_SLOTS) ||
+        !is_within(text->counts.shared_outputs, MAX_SLOTS))
+        return FAIL(error, PYRA_ERROR_BACKEND, "the worker got a plan that makes no sense");
+    text->counts.reserve_outputs = 0;
+    return PYRA_OK;
+}
+
+/* So that neither the first frames nor the worker's resident size show page faults. */
+static void map_pages(const frame_memory *memory)
+{
+    const volatile uint8_t *bytes = memory->shared;
+    for (size_t offset = 0; offset < memory->shared_bytes; offset += 4096)
+        (void)bytes[offset];
+}
+
+pyra_status preface_adopt(adopted_workload *adopted, int file, pyra_error *error)
+{
+    preface text;
+    RETURN_IF_FAILED(read_preface(&text, file, error));
+    workload *work = &adopted->work;
+    effect_chain chain = {.step_count = text.step_count};
+    for (int step = 0; step < text.step_count; step++) {
+        text.steps[step].path[PATH_MAX - 1] = '\0';
+        RETURN_IF_FAILED(plugin_load(&adopted->plugins[step], text.steps[step].path, error));
+        chain.steps[step].plugin = adopted->plugins[step].plugin;
+        chain.steps[step].path = work->plugin_paths[step] = adopted->plugins[step].path;
+        memcpy(chain.steps[step].values, text.steps[step].values, sizeof chain.steps[step].values);
+    }
+    work->config = text.config;
+    work->depth = text.depth;
+    RETURN_IF_FAILED(plan_make(&work->plan, &work->config, &chain, error));
+    if (work->plan.input_bytes != text.input_bytes ||
+        work->plan.output_bytes != text.output_bytes ||
+        work->plan.constant_bytes != text.constant_bytes)
+        return FAIL(error, PYRA_ERROR_PLUGIN, "a plugin has changed since the engine was opened");
+    work->memory = frame_memory_measure(&work->plan, text.counts);
+    RETURN_IF_FAILED(frame_memory_attach(&work->memory, file, error));
+    if (!text.is_huge && work->config.backend == PYRA_BACKEND_CPU) /* CUDA pins them itself */
+        map_pages(&work->memory);
+    return PYRA_OK;
+}
+
+void preface_abandon(adopted_workload *adopted)
+{
+    if (adopted->work.memory.shared)
+        workload_free(&adopted->work);
+    for (int step = 0; step < PYRA_MAX_STEPS; step++)
+        plugin_unload(&adopted->plugins[step]);
+    memset(adopted, 0, sizeof *adopted);
+}
