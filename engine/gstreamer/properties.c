@@ -1,0 +1,131 @@
+/* The element's properties and its one action. */
+#include "element.h"
+
+#include <pyrapipe/plugin.h>
+
+static const GEnumValue backends[] = {{PYRA_BACKEND_AUTO, "CUDA where it starts", "auto"},
+                                      {PYRA_BACKEND_CUDA, "CUDA, or fail", "cuda"},
+                                      {PYRA_BACKEND_CPU, "The CPU", "cpu"},
+                                      {0}};
+static const GEnumValue isolations[] = {
+    {PYRA_ISOLATION_DEFAULT, "A process for CUDA, none for the CPU", "default"},
+    {PYRA_ISOLATION_PROCESS, "In a worker process", "process"},
+    {PYRA_ISOLATION_NONE, "In this process", "none"},
+    {0}};
+static const GEnumValue filters[] = {{PYRA_FILTER_BINOMIAL5, "1 4 6 4 1", "binomial5"},
+                                     {PYRA_FILTER_BINOMIAL3, "1 2 1", "binomial3"},
+                                     {0}};
+
+/* Fields of pyra_config that are an int or an enum. */
+static const struct setting {
+    const char *name, *help;
+    size_t offset;
+    int max;
+    const char *enum_name;
+    const GEnumValue *values;
+} settings[] = {
+#define NUMBER(field, limit) .offset = offsetof(pyra_config, field), .max = (limit)
+#define CHOICE(field, type, list)                                                                  \
+    .offset = offsetof(pyra_config, field), .enum_name = (type), .values = (list)
+    {"levels", "Levels of the pyramid; 0 leaves it to the effect", NUMBER(levels, PYRA_MAX_LEVELS)},
+    {"filter", "The pyramid's filter", CHOICE(filter, "GstPyrapipeFilter", filters)},
+    {"bits", "Significant low bits of 16-bit samples; 0 is the format's", NUMBER(bits, 16)},
+    {"backend", "Where the work runs", CHOICE(backend, "GstPyrapipeBackend", backends)},
+    {"device", "CUDA's index of the card", NUMBER(device, G_MAXINT)},
+    {"threads", "Threads on the CPU; 0 is one for each core", NUMBER(threads, G_MAXINT)},
+    {"isolation", "Which process does the work",
+     CHOICE(isolation, "GstPyrapipeIsolation", isolations)},
+    {"verify", "Compute every Nth frame twice and compare; 0 is none",
+     NUMBER(verify_every, G_MAXINT)},
+};
+
+enum { PROPERTY_EFFECTS = 1, PROPERTY_PLUGIN, PROPERTY_STATS, FIRST_SETTING };
+
+static int *setting_field(GstPyrapipe *self, guint id)
+{
+    return (int *)((char *)&self->settings + settings[id - FIRST_SETTING].offset);
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GstPyrapipe *self = (GstPyrapipe *)object;
+    GST_OBJECT_LOCK(self);
+    if (id == PROPERTY_EFFECTS) {
+        const gchar *effects = g_value_get_string(value);
+        g_free(self->effects);
+        self->effects = g_strdup(effects ? effects : G_PARAM_SPEC_STRING(spec)->default_value);
+        self->effects_changed = TRUE;
+    } else if (id == PROPERTY_PLUGIN) {
+        g_free(self->plugin);
+        self->plugin = g_value_dup_string(value);
+    } else {
+        *setting_field(self, id) =
+            G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value) : g_value_get_int(value);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    (void)spec;
+    GstPyrapipe *self = (GstPyrapipe *)object;
+    if (id == PROPERTY_STATS) {
+        g_rw_lock_reader_lock(&self->engine_lock);
+        g_value_take_boxed(value, describe_stats(self->engine));
+        g_rw_lock_reader_unlock(&self->engine_lock);
+        return;
+    }
+    GST_OBJECT_LOCK(self);
+    if (id < FIRST_SETTING)
+        g_value_set_string(value, id == PROPERTY_EFFECTS ? self->effects : self->plugin);
+    else if (G_VALUE_HOLDS_ENUM(value))
+        g_value_set_enum(value, *setting_field(self, id));
+    else
+        g_value_set_int(value, *setting_field(self, id));
+    GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean inject(GstPyrapipe *self, const gchar *name)
+{
+    pyra_drill drill = PYRA_DRILL_KILL;
+    while (pyra_drill_name(drill) && g_strcmp0(pyra_drill_name(drill), name) != 0)
+        drill++;
+    g_rw_lock_reader_lock(&self->engine_lock);
+    const gboolean planned =
+        self->engine && pyra_inject(self->engine, drill, 0, 0, NULL) == PYRA_OK;
+    g_rw_lock_reader_unlock(&self->engine_lock);
+    return planned;
+}
+
+static GParamSpec *describe_setting(const struct setting *setting, GParamFlags flags)
+{
+    if (!setting->values)
+        return g_param_spec_int(setting->name, NULL, setting->help, 0, setting->max, 0, flags);
+    const GType type = g_enum_register_static(setting->enum_name, setting->values);
+    return g_param_spec_enum(setting->name, NULL, setting->help, type, 0, flags);
+}
+
+void install_properties(GObjectClass *object_class)
+{
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    const GParamFlags at_start = G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY;
+    g_object_class_install_property(
+        object_class, PROPERTY_EFFECTS,
+        g_param_spec_string("effects", NULL, "NAME[:key=value]..., a chain with spaces", "detail",
+                            G_PARAM_READWRITE | G_PARAM_CONSTRUCT | GST_PARAM_MUTABLE_PLAYING));
+    g_object_class_install_property(object_class, PROPERTY_PLUGIN,
+                                    g_param_spec_string("plugin", NULL,
+                                                        "An effect's file, or a folder of them",
+                                                        NULL, at_start));
+    g_object_class_install_property(object_class, PROPERTY_STATS,
+                                    g_param_spec_boxed("stats", NULL, "Counts, latency and health",
+                                                       GST_TYPE_STRUCTURE, G_PARAM_READABLE));
+    for (guint i = 0; i < G_N_ELEMENTS(settings); i++)
+        g_object_class_install_property(object_class, FIRST_SETTING + i,
+                                        describe_setting(&settings[i], at_start));
+
+    g_signal_new_class_handler("inject", G_TYPE_FROM_CLASS(object_class),
+                               G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(inject), NULL, NULL,
+                               NULL, G_TYPE_BOOLEAN, 1, G_TYPE_STRING);
+}

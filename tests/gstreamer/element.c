@@ -1,0 +1,195 @@
+/* Drives the element buffer by buffer, beside an engine that is given the same frames. */
+#include "check.h"
+
+#include <pyrapipe/pyrapipe.h>
+
+#include <gst/check/gstharness.h>
+#include <gst/video/video.h>
+
+static GstHarness *harness;
+static GstBus *bus;
+static pyra_engine *reference;
+static int width, height;
+static GRand *noise;
+
+static int start(void **state)
+{
+    (void)state;
+    harness = gst_harness_new("pyrapipe");
+    bus = gst_bus_new();
+    gst_element_set_bus(harness->element, bus);
+    gst_util_set_object_arg(G_OBJECT(harness->element), "backend", "cpu");
+    noise = g_rand_new_with_seed(1);
+    return 0;
+}
+
+static int finish(void **state)
+{
+    (void)state;
+    gst_bus_set_flushing(bus, TRUE);
+    gst_harness_teardown(harness);
+    gst_object_unref(bus);
+    g_clear_pointer(&reference, pyra_close);
+    g_rand_free(noise);
+    return 0;
+}
+
+static void set_size(int new_width, int new_height)
+{
+    width = new_width;
+    height = new_height;
+    GstVideoInfo info;
+    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_GRAY8, (guint)width, (guint)height);
+    gst_harness_set_src_caps(harness, gst_video_info_to_caps(&info));
+}
+
+static void set_effects(const char *effects)
+{
+    g_object_set(harness->element, "effects", effects, NULL);
+}
+
+static void open_reference(const char *effects)
+{
+    const pyra_config config = {.size = sizeof config,
+                                .width = width,
+                                .height = height,
+                                .format = PYRA_FORMAT_GRAY,
+                                .effects = effects,
+                                .backend = PYRA_BACKEND_CPU};
+    pyra_close(reference);
+    assert_int_equal(pyra_open(&config, &reference, NULL), PYRA_OK);
+}
+
+/* Each frame has an odd offset and stride, which only its video meta tells. */
+static void expect_reference_pixels(void)
+{
+    gsize offset[GST_VIDEO_MAX_PLANES] = {5};
+    gint stride[GST_VIDEO_MAX_PLANES] = {width + 13};
+    const gsize bytes = offset[0] + (gsize)(stride[0] * height);
+    guint8 *pixels = g_malloc(bytes);
+    for (gsize i = 0; i < bytes; i++)
+        pixels[i] = (guint8)g_rand_int_range(noise, 120, 136);
+
+    g_autofree guint8 *expected = g_malloc(bytes);
+    pyra_image from, to;
+    pyra_image_wrap(&to, sizeof to, width, height, PYRA_FORMAT_GRAY, expected);
+    pyra_image_wrap(&from, sizeof from, width, height, PYRA_FORMAT_GRAY, pixels + offset[0]);
+    from.stride_bytes[0] = stride[0];
+    assert_int_equal(pyra_process(reference, &from, &to, NULL), PYRA_OK);
+
+    GstBuffer *input = gst_buffer_new_wrapped(pixels, bytes);
+    gst_buffer_add_video_meta_full(input, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY8,
+                                   (guint)width, (guint)height, 1, offset, stride);
+    assert_int_equal(gst_harness_push(harness, input), GST_FLOW_OK);
+    g_autoptr(GstBuffer) output = gst_harness_pull(harness);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(harness->sinkpad);
+    GstVideoInfo info;
+    GstVideoFrame frame;
+    assert_true(gst_video_info_from_caps(&info, caps));
+    assert_true(gst_video_frame_map(&frame, &info, output, GST_MAP_READ));
+    assert_true(frame.info.width == width && frame.info.height == height);
+    for (int y = 0; y < height; y++)
+        assert_memory_equal((guint8 *)frame.data[0] + y * frame.info.stride[0],
+                            expected + y * width, (size_t)width);
+    gst_video_frame_unmap(&frame);
+}
+
+static void run(const char *effects, int frames)
+{
+    set_effects(effects);
+    open_reference(effects);
+    while (frames--)
+        expect_reference_pixels();
+}
+
+static void new_caps_are_followed(void **state)
+{
+    (void)state;
+    set_size(64, 48);
+    run("denoise detail", 2);
+    set_size(81, 59);
+    open_reference("denoise detail");
+    expect_reference_pixels();
+}
+
+static void the_chain_changes_while_playing(void **state)
+{
+    (void)state;
+    set_size(64, 48);
+    run("detail:gain=4", 1);
+    run("detail", 1); /* a setting that is left out returns to its default */
+    run("tonemap:samples=4", 1);
+    run("tonemap:samples=6", 1); /* only a value changes, but one that decides buffer sizes */
+    run(NULL, 1);
+}
+
+static void a_new_value_keeps_the_effects_state(void **state)
+{
+    (void)state;
+    set_size(64, 48);
+    run("denoise  detail:gain=2", 4);
+    set_effects("denoise  detail:gain=3.5,1");
+    assert_int_equal(pyra_set(reference, 1, "gain=3.5,1", NULL), PYRA_OK);
+    expect_reference_pixels();
+}
+
+static void a_mistake_while_playing_is_a_warning_and_changes_nothing(void **state)
+{
+    (void)state;
+    set_size(64, 48);
+    run("detail:gain=2 detail:gain=2", 1);
+    set_effects("detail:gain=4 detail:gain=much");
+    expect_reference_pixels();
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_WARNING);
+    assert_non_null(message);
+    g_autoptr(GError) warning = NULL;
+    gst_message_parse_warning(message, &warning, NULL);
+    assert_mentions(warning->message, "detail:gain=much is not a number");
+}
+
+static gboolean inject(const char *drill)
+{
+    gboolean planned = FALSE;
+    g_signal_emit_by_name(harness->element, "inject", drill, &planned);
+    return planned;
+}
+
+static void a_recovery_is_on_the_bus_and_loses_no_frame(void **state)
+{
+    (void)state;
+    gst_util_set_object_arg(G_OBJECT(harness->element), "isolation", "process");
+    assert_false(inject("kill"));
+    set_size(64, 48);
+    run("detail", 1);
+    assert_false(inject("flood"));
+    assert_true(inject("kill"));
+    run("detail", 3);
+    for (gboolean found = FALSE; !found;) {
+        g_autoptr(GstMessage) message =
+            gst_bus_timed_pop_filtered(bus, 60 * GST_SECOND, GST_MESSAGE_ELEMENT);
+        assert_non_null(message);
+        assert_true(gst_message_has_name(message, "pyrapipe"));
+        found = g_str_equal(gst_structure_get_string(gst_message_get_structure(message), "kind"),
+                            "incident");
+    }
+    g_autoptr(GstStructure) stats = NULL;
+    g_object_get(harness->element, "stats", &stats, NULL);
+    guint64 frames_out = 0, recoveries = 0;
+    assert_true(gst_structure_get_uint64(stats, "frames-out", &frames_out));
+    assert_true(gst_structure_get_uint64(stats, "recoveries", &recoveries));
+    assert_true(frames_out == 4 && recoveries >= 1);
+}
+
+int main(void)
+{
+    gst_init(NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(new_caps_are_followed, start, finish),
+        cmocka_unit_test_setup_teardown(the_chain_changes_while_playing, start, finish),
+        cmocka_unit_test_setup_teardown(a_new_value_keeps_the_effects_state, start, finish),
+        cmocka_unit_test_setup_teardown(a_mistake_while_playing_is_a_warning_and_changes_nothing,
+                                        start, finish),
+        cmocka_unit_test_setup_teardown(a_recovery_is_on_the_bus_and_loses_no_frame, start, finish),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
