@@ -3,7 +3,9 @@ project(pyrapipe VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Real-time Laplacian-pyramid image pipeline")
 
 set(PYRAPIPE_CUDA ON CACHE STRING "The CUDA back end: ON (where nvcc is found), OFF or REQUIRED")
-option(PYRAPIPE_TESTS "Build the tests and benchmarks" OFF)
+option(PYRAPIPE_CLI "Build pipe-run, which needs libpng and jansson" ON)
+option(PYRAPIPE_GSTREAMER "Build the GStreamer element where GStreamer is found" ON)
+option(PYRAPIPE_TESTS "Build the tests, benchmarks and samples" OFF)
 option(PYRAPIPE_WERROR "Treat warnings as errors" OFF)
 set(PYRAPIPE_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
@@ -18,9 +20,19 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(engine)
+if(PYRAPIPE_GSTREAMER)
+    add_subdirectory(engine/gstreamer)
+endif()
 add_subdirectory(plugins)
+include(cmake/Install.cmake)
+
+if(NOT PROJECT_IS_TOP_LEVEL) # a host that builds only its own target still needs the effects
+    add_dependencies(pyrapipe pyra_plugins)
+    add_dependencies(pyrapipe_static pyra_plugins)
+endif()
 
 if(PYRAPIPE_TESTS)
     enable_testing()
+    add_subdirectory(samples)
     add_subdirectory(tests)
 endif()

@@ -11,17 +11,13 @@ set_target_properties(pyrapipe PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
 # An archive of the parts would show every internal name to the host's linker. So they are linked
-# into one object, whose other symbols are then made local. The CUDA runtime goes in with them,
-# which leaves the host free to use another version of it, or none.
+# into one object, whose other symbols are then made local.
 set(objects)
 foreach(part IN LISTS parts)
     list(APPEND objects $<TARGET_OBJECTS:${part}>)
 endforeach()
-if(PYRAPIPE_HAS_CUDA AND TARGET CUDA::cudart_static)
-    list(APPEND objects $<TARGET_FILE:CUDA::cudart_static>)
-endif()
 add_custom_command(OUTPUT pyrapipe.o
-    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,--force-group-allocation -o pyrapipe.o ${objects}
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o pyrapipe.o ${objects}
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=pyra_* pyrapipe.o
     DEPENDS ${parts} ${objects}
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -20,7 +20,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
-                    -Wstrict-prototypes -Wmissing-prototypes)
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(PYRAPIPE_WERROR)
     add_compile_options(-Werror)
 endif()

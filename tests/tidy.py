@@ -16,6 +16,8 @@ from pathlib import Path
 MEANINGFUL = ("-D", "-U", "-I", "-std=", "-mavx", "-mfma", "-march=", "-pthread", "-fopenmp")
 WITH_ARGUMENT = ("-isystem", "-include")
 
+Job = tuple[str, tuple[str, ...]]  # a source and its flags
+
 
 def meaningful_flags(command: str) -> tuple[str, ...]:
     words = shlex.split(command)
@@ -26,7 +28,14 @@ def meaningful_flags(command: str) -> tuple[str, ...]:
     )
 
 
-def tidy(job: tuple[str, tuple[str, ...]]) -> bool:
+def compiled_by(job: Job) -> set[Path]:
+    """An effect is included by the SDK's sources, which are told its path."""
+    source, flags = job
+    effects = (flag.split('"')[1] for flag in flags if flag.startswith("-DPYRA_EFFECT_SOURCE="))
+    return {Path(name).resolve() for name in (source, *effects)}
+
+
+def tidy(job: Job) -> bool:
     source, flags = job
     result = subprocess.run(
         ["clang-tidy-14", "--quiet", source, "--", *flags], capture_output=True, text=True
@@ -39,12 +48,9 @@ def tidy(job: tuple[str, tuple[str, ...]]) -> bool:
 def main(build: str, *names: str) -> int:
     sources = {Path(name).resolve() for name in names if name.endswith((".c", ".cpp"))}
     entries = json.loads(Path(build, "compile_commands.json").read_text())
-    jobs = {
-        (entry["file"], meaningful_flags(entry["command"]))
-        for entry in entries
-        if Path(entry["file"]).resolve() in sources
-    }
-    for source in sorted(sources - {Path(source).resolve() for source, _ in jobs}):
+    known = {(entry["file"], meaningful_flags(entry["command"])) for entry in entries}
+    jobs = {job for job in known if compiled_by(job) & sources}
+    for source in sorted(sources.difference(*map(compiled_by, jobs))):
         print(f"clang-tidy skips {os.path.relpath(source)}, which {build}/ does not compile")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return 0 if all(list(pool.map(tidy, sorted(jobs)))) else 1
