@@ -8,3 +8,8 @@ add_subdirectory(pipeline)
 include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)
 
 add_subdirectory(worker)
+
+if(PYRAPIPE_CLI)
+    add_subdirectory(io)
+    add_subdirectory(cli)
+endif()

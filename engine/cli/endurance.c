@@ -1,0 +1,74 @@
+#include "endurance.h"
+
+#include "units.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define FIRST_INTERVAL_NS (100 * NS_IN_MS)
+
+void endurance_start(endurance *self, int64_t time_ns)
+{
+    /* Touches every sample now, so that filling them does not look like a leak. */
+    const uint64_t incidents = self->open.incidents;
+    memset(self, 0, sizeof *self);
+    self->open = (sample){.start_ns = time_ns, .incidents = incidents};
+}
+
+void endurance_add_frame(endurance *self, int64_t latency_ns)
+{
+    self->open.frames++;
+    self->open.latency_sum_ns += (double)latency_ns;
+    self->open.latency_max_ns = MAX(self->open.latency_max_ns, latency_ns);
+}
+
+void endurance_add_incident(endurance *self)
+{
+    self->open.incidents++;
+}
+
+/* A little early is on time, or a timer of the same period would miss every other turn. */
+bool endurance_is_due(const endurance *self, int64_t time_ns)
+{
+    return time_ns - self->open.start_ns >=
+           (FIRST_INTERVAL_NS << self->doublings) - FIRST_INTERVAL_NS / 4;
+}
+
+static sample merge(const sample *first, const sample *second)
+{
+    sample both = *second;
+    both.start_ns = first->start_ns;
+    both.frames += first->frames;
+    both.incidents += first->incidents;
+    both.latency_sum_ns += first->latency_sum_ns;
+    both.latency_max_ns = MAX(first->latency_max_ns, second->latency_max_ns);
+    for (int g = 0; g < GAUGE_COUNT; g++)
+        if (both.gauges.of[g] == 0)
+            both.gauges.of[g] = first->gauges.of[g];
+    return both;
+}
+
+void endurance_take_sample(endurance *self, int64_t time_ns, const gauges *readings)
+{
+    self->open.end_ns = time_ns;
+    self->open.gauges = *readings;
+    self->samples[self->count++] = self->open;
+    self->open = (sample){.start_ns = time_ns};
+    if (self->count < MAX_SAMPLES)
+        return;
+    self->count /= 2;
+    self->doublings++;
+    for (size_t i = 0; i < self->count; i++)
+        self->samples[i] = merge(&self->samples[2 * i], &self->samples[2 * i + 1]);
+}
+
+double sample_fps(const sample *self)
+{
+    return (double)self->frames / to_seconds(self->end_ns - self->start_ns);
+}
+
+double sample_latency_ms(const sample *self)
+{
+    return self->frames ? self->latency_sum_ns / (double)self->frames / 1e6 : (double)NAN;
+}

@@ -1,0 +1,55 @@
+/* A run's history in a fixed number of samples. When they are used up, neighbours merge and the
+ * interval doubles, so a minute and a year take the same memory. */
+#ifndef ENGINE_CLI_ENDURANCE_H
+#define ENGINE_CLI_ENDURANCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MAX_SAMPLES = 512 };
+
+typedef enum gauge {
+    GAUGE_HOST_BYTES,
+    GAUGE_WORKER_BYTES,
+    GAUGE_DEVICE_BYTES,
+    GAUGE_HOST_DESCRIPTORS,
+    GAUGE_WORKER_DESCRIPTORS,
+    GAUGE_HOST_THREADS,
+    GAUGE_WORKER_THREADS,
+    GAUGE_COUNT
+} gauge;
+
+/* Those of workers are of the largest one, so that they hold steady while one is replaced. 0 stands
+ * for no reading. */
+typedef struct gauges {
+    uint64_t of[GAUGE_COUNT];
+} gauges;
+
+typedef struct sample {
+    int64_t start_ns, end_ns;
+    uint64_t frames, incidents;
+    double latency_sum_ns;
+    int64_t latency_max_ns;
+    gauges gauges; /* at the end */
+} sample;
+
+typedef struct endurance {
+    sample samples[MAX_SAMPLES];
+    size_t count;
+    int doublings;
+    sample open; /* the one that frames are added to */
+} endurance;
+
+/* The first interval starts at `time_ns`. Frames from before it are left out. */
+void endurance_start(endurance *self, int64_t time_ns);
+void endurance_add_frame(endurance *self, int64_t latency_ns);
+void endurance_add_incident(endurance *self);
+
+bool endurance_is_due(const endurance *self, int64_t time_ns);
+void endurance_take_sample(endurance *self, int64_t time_ns, const gauges *readings);
+
+double sample_fps(const sample *self);
+double sample_latency_ms(const sample *self); /* the mean; NaN without frames */
+
+#endif

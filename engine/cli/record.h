@@ -1,0 +1,60 @@
+/* What has happened in a run, in memory of a fixed size. Progress, metrics and reports read it. */
+#ifndef ENGINE_CLI_RECORD_H
+#define ENGINE_CLI_RECORD_H
+
+#include "endurance.h"
+#include "options.h"
+
+enum { MAX_NOTES = 100 };
+
+typedef struct note {
+    int64_t time_ns; /* since the start */
+    uint64_t position;
+    int64_t resume_ns;
+    char message[1024];
+} note;
+
+/* Keeps the first half of its notes, and the latest half. */
+typedef struct note_list {
+    note kept[MAX_NOTES];
+    uint64_t total;
+} note_list;
+
+void notes_add(note_list *self, int64_t time_ns, uint64_t position, int64_t resume_ns,
+               const char *message);
+
+/* In order of time; NULL past the last. */
+const note *notes_get(const note_list *self, size_t index);
+
+typedef struct record {
+    const options *options;
+    time_t started_at;
+    int64_t elapsed_ns;
+    uint64_t total; /* of the frames to come in; 0: unknown */
+
+    /* Each is counted where it happens, so that their sum is a check. */
+    uint64_t frames_in, frames_out, dropped, failed;
+    uint64_t frames_on_cpu, late, repeated, replayed;
+
+    bool has_engine, is_live;
+    pyra_stats engine;
+    frame_shape shape; /* of the latest input */
+
+    note_list failures, incidents;
+    endurance endurance;
+    const char *ending; /* its cause, in a word */
+    bool is_over;
+    exit_code exit_code;
+} record;
+
+/* Frames that came in and met no fate. While the run lasts, they are on their way. */
+static inline int64_t record_unaccounted(const record *self)
+{
+    return (int64_t)(self->frames_in - self->frames_out - self->dropped - self->failed);
+}
+
+/* "cuda" or "cpu"; before there is an engine, the one that was asked for. */
+const char *record_backend(const record *self);
+double record_target_fps(const record *self); /* 0: unpaced */
+
+#endif
