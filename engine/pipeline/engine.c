@@ -33,11 +33,24 @@ static void move_frames(pyra_engine *engine, int64_t now_ns)
     }
 }
 
+pyra_status engine_acquire_status(const pyra_engine *engine, int64_t now_ns)
+{
+    return engine->is_exclusive ? PYRA_AGAIN : flow_acquire_status(&engine->flow, now_ns);
+}
+
+pyra_status engine_receive_status(const pyra_engine *engine)
+{
+    const pyra_status status = flow_receive_status(&engine->flow);
+    /* A fault in the last frames would otherwise be missing from the final statistics. */
+    const bool awaits_verdict =
+        status == PYRA_END && !engine->flow.is_hurried && backend_has_open_case(engine->backend);
+    return engine->is_exclusive || awaits_verdict ? PYRA_AGAIN : status;
+}
+
 void engine_advance(pyra_engine *engine, int64_t now_ns)
 {
-    const flow *frames = &engine->flow;
     move_frames(engine, now_ns);
-    const int64_t flow_ns = flow_wake_ns(frames, now_ns);
+    const int64_t flow_ns = flow_wake_ns(&engine->flow, now_ns);
     const int64_t backend_ns = backend_wake_ns(engine->backend);
     const int64_t wake_ns = SMALLER(flow_ns, backend_ns);
     /* Waking too early now and then costs less than a system call at every change. */
@@ -45,11 +58,10 @@ void engine_advance(pyra_engine *engine, int64_t now_ns)
         engine->alarm_ns = wake_ns;
         loop_set_alarm(&engine->loop, wake_ns);
     }
-    const bool is_shared = !engine->is_exclusive;
     set_gate(&engine->acquire_gate, &engine->can_acquire,
-             is_shared && flow_acquire_status(frames, now_ns) != PYRA_AGAIN);
+             engine_acquire_status(engine, now_ns) != PYRA_AGAIN);
     set_gate(&engine->receive_gate, &engine->can_receive,
-             is_shared && flow_receive_status(frames) != PYRA_AGAIN);
+             engine_receive_status(engine) != PYRA_AGAIN);
     if (engine->is_exclusive)
         pthread_cond_broadcast(&engine->can_go_on);
 }

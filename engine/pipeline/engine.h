@@ -39,6 +39,10 @@ struct pyra_engine {
 /* Call with the lock after any change: moves frames on, sets the alarm and wakes who waits. */
 void engine_advance(pyra_engine *engine, int64_t now_ns);
 
+/* With the lock: what pyra_acquire and pyra_receive would answer without waiting. */
+pyra_status engine_acquire_status(const pyra_engine *engine, int64_t now_ns);
+pyra_status engine_receive_status(const pyra_engine *engine);
+
 bool engine_turn(void *user, bool alarm_rang);
 
 /* Takes both locks and sets is_exclusive; or, where frames are queued or lent, only returns false.

@@ -122,14 +122,14 @@ static pyra_status choose_and_open(const pyra_config *config, pyra_engine **engi
                                    pyra_error *error)
 {
     pyra_error cuda_failure = {""};
-    if (config->backend != PYRA_BACKEND_AUTO)
-        RETURN_IF_FAILED(open_on(config->backend, config, engine, error));
-    else if (open_on(PYRA_BACKEND_CUDA, config, engine, &cuda_failure) == PYRA_OK)
-        cuda_failure.message[0] = '\0';
-    else
-        RETURN_IF_FAILED(open_on(PYRA_BACKEND_CPU, config, engine, error));
-    announce(*engine, config, cuda_failure.message);
-    return PYRA_OK;
+    const bool is_auto = config->backend == PYRA_BACKEND_AUTO;
+    pyra_status status = is_auto ? open_on(PYRA_BACKEND_CUDA, config, engine, &cuda_failure)
+                                 : open_on(config->backend, config, engine, error);
+    if (is_auto && status != PYRA_OK)
+        status = open_on(PYRA_BACKEND_CPU, config, engine, error);
+    if (status == PYRA_OK)
+        announce(*engine, config, cuda_failure.message);
+    return status;
 }
 
 pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_error *error)

@@ -9,10 +9,8 @@
 
 static pyra_status status_now(const pyra_engine *engine, bool receiving)
 {
-    if (engine->is_exclusive)
-        return PYRA_AGAIN;
-    return receiving ? flow_receive_status(&engine->flow)
-                     : flow_acquire_status(&engine->flow, monotonic_ns());
+    return receiving ? engine_receive_status(engine)
+                     : engine_acquire_status(engine, monotonic_ns());
 }
 
 static pyra_status await_status(pyra_engine *engine, bool receiving, int64_t timeout_ns)

@@ -12,8 +12,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define SLOW_WARM_UP_NS (250 * NS_PER_MS)
-
 typedef struct service {
     const serve_options *options;
     const workload *work;
@@ -54,15 +52,11 @@ static pyra_status time_frames(const service *self, uint8_t *scratch, int64_t *e
                                .constants = constants,
                                .output = scratch + work->memory.input_slot_bytes,
                                .verify = work->config.verify_every > 0};
-    /* The first frame pays for loading code and for page faults, so a later one is the measure. */
-    *elapsed_ns = INT64_MAX;
-    const int64_t first_ns = monotonic_ns();
-    int64_t began_ns = first_ns;
-    for (int round = 0; round < 3 && began_ns - first_ns < SLOW_WARM_UP_NS; round++) {
+    /* The first frame pays for loading code and for page faults, so the second is the measure. */
+    for (int round = 0; round < (work->is_huge ? 1 : 2); round++) {
+        const int64_t began_ns = monotonic_ns();
         RETURN_IF_FAILED(processor_run(self->hardware, &job, error));
-        const int64_t ended_ns = monotonic_ns();
-        *elapsed_ns = SMALLER(*elapsed_ns, ended_ns - began_ns);
-        began_ns = ended_ns;
+        *elapsed_ns = monotonic_ns() - began_ns;
     }
     return PYRA_OK;
 }

@@ -230,6 +230,11 @@ pyra_health backend_health(const backend *self)
     return self->decisions.health;
 }
 
+bool backend_has_open_case(const backend *self)
+{
+    return self->decisions.has_open_case;
+}
+
 void backend_report(const backend *self, pyra_stats *stats)
 {
     const policy *decisions = &self->decisions;

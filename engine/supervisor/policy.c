@@ -6,6 +6,7 @@
 
 /* A wake-up this late means that the host itself stood still, and perhaps the workers with it. */
 #define HOST_STALL_NS (20 * NS_PER_MS)
+#define OPEN_CASE_NS NS_PER_S
 
 void policy_init(policy *self, const policy_rules *rules, const policy_actions *actions,
                  const event_sink *events)
@@ -80,14 +81,23 @@ static void accept_result(policy *self, int winner, const attempt *won, int64_t 
     settle_oldest(self, winner, result, now_ns);
 }
 
-/* Rises fast, so that frames that have become slow stop being replayed, but by no more than double,
- * so that one stall does not blunt the reaction to the next. */
-static void learn_time(member *runner, int64_t elapsed_ns)
+static int64_t *usual_time_of(policy *self, int index)
 {
-    if (elapsed_ns > runner->usual_ns)
-        runner->usual_ns = SMALLER(elapsed_ns, 2 * runner->usual_ns + NS_PER_MS / 4);
+    return index == COVER ? &self->cover_usual_ns : &self->worker_usual_ns;
+}
+
+/* Rises fast, so that frames that have become slow stop being replayed, but by no more than double,
+ * so that one stall does not blunt the reaction to the next. A frame that has outlasted the hang
+ * timeout is believed at once, because doubting it costs a worker. */
+static void learn_time(policy *self, int index, int64_t elapsed_ns)
+{
+    int64_t *usual_ns = usual_time_of(self, index);
+    if (elapsed_ns <= *usual_ns)
+        *usual_ns -= (*usual_ns - elapsed_ns) / 8;
+    else if (elapsed_ns > self->rules.hang_timeout_ns)
+        *usual_ns = elapsed_ns;
     else
-        runner->usual_ns -= (runner->usual_ns - elapsed_ns) / 8;
+        *usual_ns = SMALLER(elapsed_ns, 2 * *usual_ns + NS_PER_MS / 4);
 }
 
 static void judge_result(policy *self, int index, const answer *message, int64_t now_ns)
@@ -107,7 +117,7 @@ static void judge_result(policy *self, int index, const answer *message, int64_t
     }
     const attempt ended = runner->attempts[0];
     memmove(runner->attempts, runner->attempts + 1, (size_t)--runner->attempt_count * sizeof ended);
-    learn_time(runner, now_ns - runner->since_ns);
+    learn_time(self, index, now_ns - runner->since_ns);
     runner->since_ns = now_ns;
     if (ended.is_live)
         accept_result(self, index, &ended, message->elapsed_ns, now_ns);
@@ -120,7 +130,9 @@ void policy_answered(policy *self, int index, const answer *message, int64_t now
     const bool is_ready = runner->state == MEMBER_READY;
     if (message->kind == ANSWER_READY && runner->state == MEMBER_STARTING) {
         runner->state = MEMBER_READY;
-        runner->usual_ns = message->elapsed_ns;
+        int64_t *usual_ns = usual_time_of(self, index);
+        if (*usual_ns == 0) /* real frames are a better guide than a successor's warm-up */
+            *usual_ns = message->elapsed_ns;
         runner->ready_ns = runner->check_ns = now_ns;
         runner->start_failures = 0;
     } else if (message->kind == ANSWER_DONE && is_ready && runner->attempt_count > 0 &&
@@ -153,6 +165,17 @@ static void excuse_host_stall(policy *self, int64_t now_ns)
     }
 }
 
+static bool has_open_case(policy *self, int64_t now_ns)
+{
+    bool is_open = self->incidents.count > 0;
+    for (int index = 0; index < WORKER_PLACES; index++) {
+        const member *runner = &self->members[index];
+        is_open |= runner->state == MEMBER_READY && runner->attempt_count > 0 &&
+                   !runner->attempts[0].is_live;
+    }
+    return is_open && !is_due(self, self->oldest_since_ns + OPEN_CASE_NS, now_ns);
+}
+
 void policy_advance(policy *self, int64_t now_ns)
 {
     excuse_host_stall(self, now_ns);
@@ -166,6 +189,7 @@ void policy_advance(policy *self, int64_t now_ns)
         update_health(self, now_ns);
         dispatch_frames(self, now_ns);
     }
+    self->has_open_case = has_open_case(self, now_ns);
 }
 
 void policy_submit(policy *self, const backend_job *job, int64_t now_ns)

@@ -66,7 +66,6 @@ typedef struct member {
     uint64_t next_sequence;
     bool is_in_step;  /* its effect state leads up to next_sequence and can be trusted */
     int64_t since_ns; /* when it began on its oldest attempt, or on starting */
-    int64_t usual_ns; /* for a frame */
     bool is_checking;
     int64_t check_ns; /* when the last known-answer frame was asked for */
     int64_t ready_ns, restart_ns;
@@ -91,8 +90,9 @@ typedef struct policy {
     policy_actions actions;
     policy_work work, next_work;
     member members[MEMBER_COUNT];
-    int active;      /* the worker that won last */
-    int last_winner; /* which may be the cover */
+    int active;                              /* the worker that won last */
+    int last_winner;                         /* which may be the cover */
+    int64_t worker_usual_ns, cover_usual_ns; /* for a frame; the workers share their hardware */
 
     /* By sequence: results up to `oldest`, then frames without one up to `next`. */
     policy_frame frames[MAX_DEPTH];
@@ -115,7 +115,8 @@ typedef struct policy {
     char cause[CAUSE_BYTES]; /* of the last trouble */
     uint64_t recoveries, mismatches;
     incident_log incidents;
-    int64_t wake_ns; /* policy_advance is due then */
+    bool has_open_case; /* a worker that has lost a frame will soon be cleared or given up */
+    int64_t wake_ns;    /* policy_advance is due then */
 } policy;
 
 void policy_init(policy *self, const policy_rules *rules, const policy_actions *actions,

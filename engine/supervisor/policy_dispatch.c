@@ -15,8 +15,7 @@ static int64_t patience_ns(const policy *self, int index)
     if (self->work.has_state) /* a move would show in the picture */
         floor_ns *= 2;
     /* A worker need not wait for a slow CPU, however usual that is. */
-    return index == COVER ? floor_ns
-                          : LARGER(floor_ns, OVERDUE_FACTOR * self->members[index].usual_ns);
+    return index == COVER ? floor_ns : LARGER(floor_ns, OVERDUE_FACTOR * self->worker_usual_ns);
 }
 
 static bool is_working_on(const member *runner, uint64_t sequence)
@@ -121,7 +120,7 @@ static bool needs_cover(policy *self, int carrier, int64_t now_ns)
     /* A frame that was late before its turn came is no reason to hurry, but those behind it are. */
     if (deadline_ns <= self->oldest_since_ns)
         deadline_ns = self->oldest_since_ns + self->rules.deadline_ns;
-    const int64_t margin_ns = 2 * self->members[COVER].usual_ns + self->rules.deadline_ns / 4;
+    const int64_t margin_ns = 2 * self->cover_usual_ns + self->rules.deadline_ns / 4;
     return is_due(self, deadline_ns - margin_ns, now_ns);
 }
 

@@ -115,8 +115,9 @@ static void watch_for_hang(policy *self, int index, int64_t now_ns)
 {
     member *runner = &self->members[index];
     /* Workers that hang one after another may only be slower than they were. */
-    const int64_t limit_ns = LARGER(self->rules.hang_timeout_ns, HANG_FACTOR * runner->usual_ns)
-                             << SMALLER(self->hangs_in_a_row / 2, 6);
+    const int64_t limit_ns =
+        LARGER(self->rules.hang_timeout_ns, HANG_FACTOR * self->worker_usual_ns)
+        << SMALLER(self->hangs_in_a_row / 2, 6);
     if (!runner->is_checking && self->phase == SETUP_DONE &&
         is_due(self, runner->check_ns + CHECK_INTERVAL_NS, now_ns)) {
         runner->is_checking = true;

@@ -47,6 +47,7 @@ static void begin_with_first(policy *self, int64_t now_ns)
 {
     self->work = self->next_work;
     self->phase = SETUP_FIRST;
+    self->worker_usual_ns = self->cover_usual_ns = 0;
     if (self->members[self->active].state == MEMBER_READY ||
         (!self->has_opened && self->rules.workers > 0))
         self->first_member = self->active;

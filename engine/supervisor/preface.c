@@ -102,6 +102,7 @@ pyra_status preface_adopt(adopted_workload *adopted, int file, pyra_error *error
     }
     work->config = text.config;
     work->depth = text.depth;
+    work->is_huge = text.is_huge;
     RETURN_IF_FAILED(plan_make(&work->plan, &work->config, &chain, error));
     if (work->plan.input_bytes != text.input_bytes ||
         work->plan.output_bytes != text.output_bytes ||
