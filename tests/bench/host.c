@@ -1,0 +1,152 @@
+/* Host frames through the worker process: throughput at 4K beside the card's copy rate, the cost of
+ * verification, and latency at 60 fps.
+ *
+ *     bench-host [cpu]
+ */
+#include "clock.h"
+#include "driver.h"
+#include "frames.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SLOTS 8 /* the default queue, so that every input slot gets a picture */
+
+static pyra_backend backend = PYRA_BACKEND_CUDA;
+
+static pyra_engine *open_checked(pyra_config config)
+{
+    config.size = sizeof config;
+    config.format = PYRA_FORMAT_GRAY16;
+    config.backend = backend;
+    pyra_config plain = {.size = sizeof plain,
+                         .width = config.width,
+                         .height = config.height,
+                         .format = config.format,
+                         .backend = PYRA_BACKEND_CPU};
+    pyra_engine *engine = NULL, *reference = NULL;
+    pyra_error error;
+    require(pyra_open(&config, &engine, &error), &error);
+    require(pyra_open(&plain, &reference, &error), &error);
+    const pyra_image actual = allocate_image(config.width, config.height, config.format);
+    const pyra_image expected = allocate_image(config.width, config.height, config.format);
+    fill_frame(&actual, 0);
+    require(pyra_process(reference, &actual, &expected, &error), &error);
+    require(pyra_process(engine, &actual, &actual, &error), &error);
+    require(largest_difference(&actual, &expected) <= 1 ? PYRA_OK : PYRA_ERROR_DEVICE, NULL);
+    pyra_close(reference);
+    free(actual.data[0]);
+    free(expected.data[0]);
+
+    /* A camera writes into the slots by DMA, so filling them is no part of what is timed. */
+    pyra_frame *frames[SLOTS];
+    for (int i = 0; i < SLOTS; i++) {
+        require(pyra_acquire(engine, NS_PER_S, &frames[i], &error), &error);
+        fill_frame(frames[i]->image, (uint64_t)i);
+    }
+    for (int i = 0; i < SLOTS; i++)
+        pyra_release(engine, frames[i]);
+    return engine;
+}
+
+static double frames_a_second(pyra_isolation isolation, int verify_every)
+{
+    pyra_engine *engine = open_checked((pyra_config){
+        .width = 3840, .height = 2160, .isolation = isolation, .verify_every = verify_every});
+    const uint64_t frames = backend == PYRA_BACKEND_CUDA ? 3000 : 100;
+    stream_frames(engine, frames / 10, &(frame_handlers){0});
+    const int64_t began_ns = monotonic_ns();
+    stream_frames(engine, frames, &(frame_handlers){0});
+    const double rate = (double)frames * 1e9 / (double)(monotonic_ns() - began_ns);
+    const pyra_stats stats = stats_of(engine);
+    require(stats.recoveries + stats.mismatches == 0 ? PYRA_OK : PYRA_ERROR_DEVICE, NULL);
+    pyra_close(engine);
+    return rate;
+}
+
+/* Pinned copies of a frame, up and down at once, among as many buffers as the engine uses. */
+static double copies_a_second(const host_driver *driver)
+{
+    const size_t bytes = (size_t)3840 * 2160 * 2, copies = 1000;
+    void *host = NULL, *up = NULL, *down = NULL;
+    uint64_t device = 0;
+    int failed = driver->allocate_pinned(&host, bytes * SLOTS * 2) ||
+                 driver->allocate(&device, 2 * bytes) || driver->create_stream(&up, 1) ||
+                 driver->create_stream(&down, 1);
+    const int64_t began_ns = monotonic_ns();
+    for (size_t i = 0; i < copies && !failed; i++) {
+        char *slot = (char *)host + i % SLOTS * 2 * bytes;
+        failed = driver->upload(device, slot, bytes, up) ||
+                 driver->download(slot + bytes, device + bytes, bytes, down);
+    }
+    require(failed || driver->synchronize() ? PYRA_ERROR_DEVICE : PYRA_OK, NULL);
+    return (double)copies * 1e9 / (double)(monotonic_ns() - began_ns);
+}
+
+static double cpu_seconds(pid_t pid)
+{
+    char line[1024];
+    (void)snprintf(line, sizeof line, "/proc/%d/stat", pid);
+    FILE *file = fopen(line, "re");
+    char *field = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    if (file)
+        (void)fclose(file);
+    for (int skipped = 0; skipped < 12 && field; skipped++)
+        field = strchr(field + 1, ' ');
+    require(field ? PYRA_OK : PYRA_ERROR_SYSTEM, NULL);
+    const double user_ticks = field ? strtod(field, &field) : 0;
+    return (user_ticks + (field ? strtod(field, NULL) : 0)) / (double)sysconf(_SC_CLK_TCK);
+}
+
+static double engine_cpu_seconds(pyra_engine *engine)
+{
+    const pyra_stats stats = stats_of(engine);
+    double seconds = cpu_seconds(getpid());
+    for (int i = 0; i < stats.worker_count; i++)
+        seconds += cpu_seconds(stats.worker_pids[i]);
+    return seconds;
+}
+
+static void measure_latency(const char *name, pyra_isolation isolation, uint64_t frames)
+{
+    pyra_engine *engine = open_checked(
+        (pyra_config){.width = 1920, .height = 1080, .rate_num = 60, .isolation = isolation});
+    const double cpu_before = engine_cpu_seconds(engine);
+    stream_frames(engine, frames, &(frame_handlers){0});
+    const double cores = (engine_cpu_seconds(engine) - cpu_before) * 60 / (double)frames;
+    const pyra_stats stats = stats_of(engine);
+    printf("1920x1080 gray16 at 60 fps, %s (%s): tick to delivery p50 %.3f, p99 %.3f, max %.3f ms; "
+           "effect %.3f ms; %.1f%% of a core\n",
+           name, stats.hardware, (double)stats.latency_p50_ns / 1e6,
+           (double)stats.latency_p99_ns / 1e6, (double)stats.latency_max_ns / 1e6,
+           (double)stats.compute_p50_ns / 1e6, 100 * cores);
+    pyra_close(engine);
+}
+
+int main(int argc, char **argv)
+{
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    host_driver driver;
+    if (argc > 1 && strcmp(argv[1], "cpu") == 0) {
+        backend = PYRA_BACKEND_CPU;
+    } else if (!host_driver_open(&driver)) {
+        puts("skipped: no CUDA device; `bench-host cpu` measures the CPU worker");
+        return 77;
+    }
+    const double plain = frames_a_second(PYRA_ISOLATION_PROCESS, 0);
+    printf("3840x2160 gray16, host to host through the worker: %.0f fps\n", plain);
+    if (backend == PYRA_BACKEND_CUDA) {
+        const double ceiling = copies_a_second(&driver);
+        printf("  pinned copies both ways at once: %.0f fps (%.1f GB/s each way); reached %.1f%%\n",
+               ceiling, ceiling * 3840 * 2160 * 2 / 1e9, 100 * plain / ceiling);
+    }
+    const double verified = frames_a_second(PYRA_ISOLATION_PROCESS, 1);
+    printf("  verifying every frame: %.0f fps, a cost of %.1f%%\n", verified,
+           100 * (1 - verified / plain));
+    printf("  without isolation: %.0f fps\n", frames_a_second(PYRA_ISOLATION_NONE, 0));
+    measure_latency("through the worker", PYRA_ISOLATION_PROCESS, 600);
+    measure_latency("without isolation", PYRA_ISOLATION_NONE, 200);
+    return 0;
+}

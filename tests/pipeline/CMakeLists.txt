@@ -1,0 +1,11 @@
+add_library(engine-rig STATIC frames.c rig.c)
+target_include_directories(engine-rig PUBLIC . ../base)
+target_link_libraries(engine-rig PUBLIC pyra_internal PkgConfig::CMOCKA m)
+add_dependencies(engine-rig pyra_plugins pyrapipe-worker)
+
+# The library looks for its plugins and its worker along the rpath.
+target_link_options(engine-rig INTERFACE LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
+foreach(subject allocation api flow stream time)
+    pyra_add_test(pipeline-${subject} SOURCES ${subject}.c USES engine-rig)
+endforeach()

@@ -1,0 +1,16 @@
+foreach(subject policy simulation)
+    pyra_add_test(supervisor-${subject} SOURCES ${subject}.c world.c USES engine-rig)
+endforeach()
+foreach(subject endurance guest known_answer messages workers)
+    pyra_add_test(supervisor-${subject} SOURCES ${subject}.c USES engine-rig)
+endforeach()
+
+pyra_add_test(supervisor-open SOURCES open.c USES engine-rig)
+file(STRINGS open.c wrapped REGEX "^FALLIBLE")
+list(TRANSFORM wrapped REPLACE "^FALLIBLE.([a-z_0-9]+),.*" "LINKER:--wrap=\\1")
+target_link_options(test-supervisor-open PRIVATE ${wrapped})
+
+# The same program runs on a CPU worker, so that its logic is tested where there is no card.
+pyra_add_test(supervisor-gpu SOURCES gpu.c gpu_drills.c driver.c USES engine-rig)
+add_test(NAME supervisor-rehearsal COMMAND test-supervisor-gpu rehearse)
+set_tests_properties(supervisor-gpu PROPERTIES RUN_SERIAL ON)

@@ -1,0 +1,156 @@
+/* Fuzzes both directions of the worker protocol through real sockets: mutated requests go to a
+ * runner, and mutated answers to the policy. An argument sets the number of rounds. */
+#include "policy.h"
+#include "rig.h"
+#include "serve.h"
+#include "sizes.h"
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static uint64_t rounds = 1500, seed = 1;
+static workload work;
+
+static size_t roll(size_t sides)
+{
+    return next_random(&seed) % sides;
+}
+
+static void send_mutated(int socket, const void *message, size_t bytes)
+{
+    static const uint32_t edges[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0x7fffffff, 0x80000000, ~0U};
+    uint8_t packet[2 * sizeof(answer)];
+    memset(packet, (int)roll(256), sizeof packet);
+    memcpy(packet, message, bytes);
+    for (size_t changes = roll(3) ? 0 : 1 + roll(3); changes > 0; changes--) {
+        const size_t kind = roll(8);
+        if (kind == 0)
+            bytes = 1 + roll(sizeof packet);
+        else if (kind < 4)
+            packet[roll(bytes)] ^= (uint8_t)(1 << roll(8));
+        else
+            memcpy(packet + roll(8) * 4, &edges[roll(COUNT_OF(edges))], 4);
+    }
+    assert_int_equal(send(socket, packet, bytes, MSG_NOSIGNAL), bytes);
+}
+
+static pyra_status adopt(void *user, int file, const workload **adopted, pyra_error *error)
+{
+    (void)user, (void)file, (void)error;
+    *adopted = &work;
+    return PYRA_OK;
+}
+
+static void a_runner_obeys_or_refuses_any_request(void **state)
+{
+    (void)state;
+    uint64_t counts[ANSWER_FAILED + 1] = {0};
+    for (uint64_t round = 0; round < rounds; round++) {
+        int ends[2];
+        assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+        for (int i = 0; i < 8; i++) {
+            const uint32_t kind = i == 0 ? REQUEST_SETUP : roll(8) ? REQUEST_JOB : REQUEST_CHECK;
+            send_mutated(ends[0], &(request){.kind = kind, .verify = 1}, sizeof(request));
+        }
+        shutdown(ends[0], SHUT_WR);
+        serve(&(serve_options){.socket = ends[1], .is_cover = true, .adopt = adopt});
+        close(ends[1]);
+        answer reply;
+        pyra_status status = answer_receive(ends[0], &reply);
+        for (; status == PYRA_OK; status = answer_receive(ends[0], &reply))
+            counts[reply.kind]++;
+        assert_int_equal(status, PYRA_END);
+        close(ends[0]);
+    }
+    assert_true(counts[ANSWER_DONE] > rounds && counts[ANSWER_FAILED] > rounds / 4);
+}
+
+static pyra_status start_nothing(void *user, int index, bool in_process, pyra_error *error)
+{
+    (void)user, (void)index, (void)in_process, (void)error;
+    return PYRA_OK;
+}
+
+static void send_nothing(void *user, int index, const request *message)
+{
+    (void)user, (void)index, (void)message;
+}
+
+static void stop_nothing(void *user, int index)
+{
+    (void)user, (void)index;
+}
+
+static void check_text(void *user, const pyra_event *event)
+{
+    (void)user;
+    assert_in_range(strlen(event->message), 1, 600);
+}
+
+/* What the member should say next, or else something that it might. */
+static answer plausible_answer(const member *runner)
+{
+    if (runner->state == MEMBER_STARTING)
+        return (answer){.kind = ANSWER_READY, .elapsed_ns = 1000, .text = "a card"};
+    if (runner->attempt_count > 0)
+        return (answer){.kind = ANSWER_DONE, .frame_number = runner->attempts[0].frame_number};
+    return (answer){.kind = ANSWER_FAILED, .status = PYRA_ERROR_DEVICE, .text = "%s%n"};
+}
+
+static void the_policy_survives_any_answer(void **state)
+{
+    (void)state;
+    static policy judge;
+    frame_slots slots = {.inputs.count = 1, .outputs.count = 3, .shared_outputs = 2};
+    const policy_rules rules = {
+        .workers = 2, .restarts_per_minute = 6000, .hang_timeout_ns = NS_PER_S};
+    policy_init(&judge, &rules, &(policy_actions){start_nothing, send_nothing, stop_nothing, NULL},
+                &(event_sink){check_text, NULL});
+    const policy_work job_shape = {
+        .slots = &slots, .depth = 1, .must_succeed = true, .start_timeout_ns = NS_PER_S};
+    policy_set_up(&judge, &job_shape, 0);
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+    uint64_t refused = 0;
+    for (int64_t now_ns = 0; now_ns < (int64_t)rounds * NS_PER_S; now_ns += 20 * NS_PER_MS) {
+        const int index = (int)roll(MEMBER_COUNT);
+        answer message = plausible_answer(&judge.members[index]);
+        send_mutated(ends[1], &message, offsetof(answer, text) + strlen(message.text) + 1);
+        if (answer_receive(ends[0], &message) == PYRA_OK)
+            policy_answered(&judge, index, &message, now_ns);
+        else
+            refused++;
+        if (judge.members[index].state == MEMBER_STOPPING)
+            policy_exited(&judge, index, "gone");
+        policy_advance(&judge, now_ns);
+        backend_result result;
+        if (policy_collect(&judge, &result))
+            slot_release(&slots.outputs, result.output);
+        if (judge.phase == SETUP_DONE && judge.collected == judge.next)
+            policy_submit(&judge, &(backend_job){.frame_number = 1, .deadline_ns = now_ns}, now_ns);
+        assert_true(slots.outputs.holds[0] <= 1 && slots.outputs.holds[1] <= 1);
+    }
+    assert_true(refused > rounds && judge.collected > rounds);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        rounds = strtoull(argv[1], NULL, 10);
+    static effect_chain chain;
+    pyra_catalog *catalog = NULL;
+    pyra_config config = small_config(PYRA_ISOLATION_NONE, NULL);
+    config.verify_every = 1;
+    require(pyra_catalog_open(NULL, &catalog, NULL), NULL);
+    require(chain_parse(&chain, catalog, NULL, NULL), NULL);
+    require(workload_create(&work, &config, &chain, NULL), NULL);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_runner_obeys_or_refuses_any_request),
+                                       cmocka_unit_test(the_policy_survives_any_answer)};
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    workload_free(&work);
+    pyra_catalog_close(catalog);
+    return failures;
+}

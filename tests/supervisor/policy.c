@@ -1,0 +1,250 @@
+/* What the policy does about each kind of trouble, on an injected clock. */
+#include "world.h"
+
+static world scene;
+static fate planned;
+static int64_t from_ns, until_ns;
+
+static void open_scene(bool is_paced, fate (*decide)(world *, int, const request *))
+{
+    world_init(&scene, is_paced, decide);
+    from_ns = until_ns = 0;
+    assert_int_equal(world_open(&scene), PYRA_OK);
+}
+
+static fate strikes_frame_10_once(world *self, int index, const request *message)
+{
+    return index == 0 && message->frame_number == 10 ? planned : healthy(self, index, message);
+}
+
+static void one_fault_makes_no_frame_late(void **state)
+{
+    (void)state;
+    const fate faults[] = {{DIES, 0}, {FAILS, 340 * MS}, {HANGS, 0}, {CORRUPTS, MS}};
+    const char *causes[] = {"killed", "error 719", "hung for 500 ms", "verification failed"};
+    for (int variant = 0; variant < 16; variant++) {
+        world_init(&scene, true, strikes_frame_10_once);
+        planned = faults[variant % 4];
+        scene.verifies = true;
+        scene.has_state = variant & 4;
+        scene.rules.workers = variant & 8 ? 1 : 2;
+        assert_int_equal(world_open(&scene), PYRA_OK);
+        world_run(&scene, 120);
+        world_close(&scene);
+        assert_int_equal(scene.late, 0);
+        assert_int_equal(scene.on_cover > 0, scene.rules.workers == 1);
+        assert_int_equal(scene.state_restarts, scene.has_state ? 3 - scene.rules.workers : 0);
+        assert_int_equal(scene.policy.active, scene.rules.workers - 1);
+        assert_int_equal(scene.policy.health, PYRA_HEALTH_RUNNING);
+        assert_int_equal(scene.incidents, 1);
+        assert_int_equal(scene.incident.frame_number, 10);
+        assert_int_equal(scene.incident.resume_ns, scene.worst_latency_ns);
+        assert_mentions(scene.incident_text, causes[variant % 4]);
+    }
+}
+
+static void an_unpaced_run_replays_and_waits_for_a_worker(void **state)
+{
+    (void)state;
+    planned = (fate){HANGS, 0};
+    open_scene(false, strikes_frame_10_once);
+    world_run(&scene, 20);
+    assert_true(scene.policy.has_open_case && scene.worst_latency_ns < 110 * MS);
+    world_kill(&scene, 1);
+    world_run(&scene, 20);
+    assert_int_equal(scene.on_cover, 0);
+    world_close(&scene);
+    assert_false(scene.policy.has_open_case);
+}
+
+static fate stalls_the_card(world *self, int index, const request *message)
+{
+    fate chosen = healthy(self, index, message);
+    if (index != COVER && self->now_ns >= from_ns && self->now_ns < until_ns)
+        chosen.after_ns += until_ns - self->now_ns;
+    return chosen;
+}
+
+static void the_cpu_covers_for_a_stalled_card(void **state)
+{
+    (void)state;
+    open_scene(true, stalls_the_card);
+    from_ns = scene.now_ns + 100 * MS;
+    until_ns = from_ns + 150 * MS;
+    world_run(&scene, 60);
+    world_close(&scene);
+    assert_int_equal(scene.late + scene.losses, 0);
+    assert_in_range(scene.on_cover, 7, 10);
+}
+
+static fate jitters(world *self, int index, const request *message)
+{
+    fate chosen = healthy(self, index, message);
+    if (next_random(&self->seed) % 10 == 0)
+        chosen.after_ns += 14 * MS;
+    return chosen;
+}
+
+static void jitter_does_not_restart_effect_state(void **state)
+{
+    (void)state;
+    world_init(&scene, true, jitters);
+    scene.has_state = true;
+    assert_int_equal(world_open(&scene), PYRA_OK);
+    world_run(&scene, 5000);
+    assert_int_equal(scene.state_restarts + scene.replayed + scene.late, 0);
+}
+
+static fate strikes_every_frame(world *self, int index, const request *message)
+{
+    fate chosen = healthy(self, index, message);
+    if (message->kind == REQUEST_JOB)
+        chosen = index == COVER ? (fate){WORKS, 5 * planned.after_ns + MS} : planned;
+    return chosen;
+}
+
+static void slow_frames_start_no_storm(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 4; variant++) {
+        planned = (fate){WORKS, variant & 1 ? 3000 * MS : 300 * MS};
+        open_scene(variant & 2, strikes_every_frame);
+        world_run(&scene, 40);
+        const int replayed = scene.replayed, losses = scene.losses, on_cover = scene.on_cover;
+        assert_in_range(replayed, 0, 12);
+        assert_in_range(losses, 0, variant & 1 ? 8 : 0);
+        world_run(&scene, 200);
+        assert_int_equal(scene.replayed + scene.losses + scene.on_cover,
+                         replayed + losses + on_cover);
+    }
+}
+
+static fate frame_10_is_poison(world *self, int index, const request *message)
+{
+    return index != COVER && message->frame_number == 10 ? (fate){DIES, 0}
+                                                         : healthy(self, index, message);
+}
+
+static void a_frame_that_kills_two_workers_goes_to_the_cpu(void **state)
+{
+    (void)state;
+    open_scene(false, frame_10_is_poison);
+    world_run(&scene, 10);
+    assert_true(scene.losses == 2 && scene.on_cover == 1);
+    world_close(&scene);
+}
+
+static fate has_no_card(world *self, int index, const request *message)
+{
+    return index != COVER && self->now_ns < until_ns ? (fate){FAILS, 10 * MS}
+                                                     : healthy(self, index, message);
+}
+
+static void a_lost_card_degrades_and_is_tried_slowly_until_it_returns(void **state)
+{
+    (void)state;
+    open_scene(true, has_no_card);
+    until_ns = scene.now_ns + 600 * NS_PER_S;
+    world_run(&scene, 590 * 60);
+    char reason[512];
+    policy_explain(&scene.policy, reason, sizeof reason);
+    assert_int_equal(scene.policy.health, PYRA_HEALTH_DEGRADED);
+    assert_mentions(reason, "error 719");
+    assert_int_equal(scene.late, 0);
+    assert_in_range(scene.worker_starts, 30, 64);
+
+    world_run(&scene, 45 * 60);
+    const int on_cover = scene.on_cover;
+    world_run(&scene, 60);
+    assert_int_equal(scene.on_cover, on_cover);
+    assert_int_equal(scene.policy.health, PYRA_HEALTH_RUNNING);
+}
+
+static void the_budget_allows_one_restart_a_second(void **state)
+{
+    (void)state;
+    open_scene(true, healthy);
+    for (int second = 0; second < 100; second++) {
+        world_kill(&scene, scene.policy.active);
+        world_run(&scene, 61);
+    }
+    assert_true(scene.losses == 100 && scene.on_cover == 0);
+    bool was_degraded = false;
+    for (int tenth = 0; tenth < 1000; tenth++) {
+        if (scene.policy.members[scene.policy.active].state == MEMBER_READY)
+            world_kill(&scene, scene.policy.active);
+        world_run(&scene, 7);
+        was_degraded |= scene.policy.health == PYRA_HEALTH_DEGRADED;
+    }
+    assert_true(was_degraded && scene.late == 0);
+    assert_in_range(scene.losses, 200, 220);
+}
+
+static void a_fault_in_the_host_moves_the_work_to_a_process(void **state)
+{
+    (void)state;
+    world_init(&scene, true, strikes_frame_10_once);
+    planned = (fate){FAILS, 340 * MS};
+    scene.rules.workers = 1;
+    scene.rules.in_process = true;
+    assert_int_equal(world_open(&scene), PYRA_OK);
+    assert_true(scene.runners[0].is_thread);
+    world_run(&scene, 120);
+    assert_true(scene.late == 0 && scene.runners[0].is_alive && !scene.runners[0].is_thread);
+}
+
+static void a_refused_plan_leaves_the_engine_as_it_was(void **state)
+{
+    (void)state;
+    open_scene(false, has_no_card);
+    until_ns = scene.now_ns + 5 * MS;
+    assert_int_equal(world_reconfigure(&scene), PYRA_ERROR_MEMORY);
+    world_run(&scene, 1000);
+    assert_true(scene.on_cover == 0 && scene.losses == 0);
+    assert_int_equal(scene.policy.health, PYRA_HEALTH_RUNNING);
+    world_close(&scene);
+}
+
+static void a_suspended_host_blames_no_worker(void **state)
+{
+    (void)state;
+    open_scene(true, healthy);
+    const backend_job job = {.frame_number = 1, .deadline_ns = scene.now_ns + 33 * MS};
+    policy_submit(&scene.policy, &job, scene.now_ns);
+    policy_advance(&scene.policy, scene.now_ns + 3600 * NS_PER_S);
+    assert_int_equal(scene.losses, 0);
+}
+
+static fate hangs_in_checks(world *self, int index, const request *message)
+{
+    return index == 1 && message->kind == REQUEST_CHECK ? (fate){HANGS, 0}
+                                                        : healthy(self, index, message);
+}
+
+static void a_standby_that_is_stuck_is_found_before_it_is_needed(void **state)
+{
+    (void)state;
+    open_scene(true, hangs_in_checks);
+    world_run(&scene, 6 * 60);
+    assert_true(scene.losses == 1 && scene.replayed == 0);
+    assert_mentions(scene.incident_text, "no frame was held up");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_fault_makes_no_frame_late),
+        cmocka_unit_test(an_unpaced_run_replays_and_waits_for_a_worker),
+        cmocka_unit_test(the_cpu_covers_for_a_stalled_card),
+        cmocka_unit_test(jitter_does_not_restart_effect_state),
+        cmocka_unit_test(slow_frames_start_no_storm),
+        cmocka_unit_test(a_frame_that_kills_two_workers_goes_to_the_cpu),
+        cmocka_unit_test(a_lost_card_degrades_and_is_tried_slowly_until_it_returns),
+        cmocka_unit_test(the_budget_allows_one_restart_a_second),
+        cmocka_unit_test(a_fault_in_the_host_moves_the_work_to_a_process),
+        cmocka_unit_test(a_refused_plan_leaves_the_engine_as_it_was),
+        cmocka_unit_test(a_suspended_host_blames_no_worker),
+        cmocka_unit_test(a_standby_that_is_stuck_is_found_before_it_is_needed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
