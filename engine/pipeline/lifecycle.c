@@ -57,7 +57,7 @@ static pyra_status start_engine(pyra_engine *engine, pyra_error *error)
     engine_enter_exclusive(engine);
     const pyra_status status = await_setup(engine, error);
     engine_leave_exclusive(engine);
-    if (status == PYRA_OK && !first->work.is_huge)
+    if (status == PYRA_OK && first->work.touches_early)
         frame_memory_touch(&first->work.memory);
     return status;
 }
@@ -184,8 +184,7 @@ pyra_status pyra_reconfigure(pyra_engine *engine, const pyra_config *config, pyr
     pthread_mutex_unlock(&engine->lock);
     session *unused = NULL;
     pyra_status status = session_open(&unused, &merged, error);
-    /* Unpaced, a folder of photographs of all sizes would pay for slots that it never uses. */
-    if (status == PYRA_OK && merged.rate_num > 0 && !unused->work.is_huge)
+    if (status == PYRA_OK && unused->work.touches_early)
         frame_memory_touch(&unused->work.memory);
     pthread_mutex_lock(&engine->lock);
 

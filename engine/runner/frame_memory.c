@@ -31,6 +31,8 @@ static pyra_status map(uint8_t **mapping, size_t bytes, int flags, int file, pyr
                          file < 0 ? 0 : (off_t)FRAME_MEMORY_PREFACE_BYTES);
     if (address == MAP_FAILED)
         return FAIL(error, PYRA_ERROR_MEMORY, "cannot map %zu bytes for frames: %m", bytes);
+    if (file < 0)
+        madvise(address, bytes, MADV_HUGEPAGE); /* a hint: fewer faults and TLB misses */
     *mapping = address;
     return PYRA_OK;
 }

@@ -6,6 +6,7 @@
 
 #define DEFAULT_QUEUE_FRAMES 8
 #define COMFORTABLE_BYTES ((size_t)1 << 30)
+#define SMALL_BYTES ((size_t)16 << 20)
 #define CPU_DEPTH 2 /* one frame runs and the next is at hand */
 
 /* Returns the bytes that a queue of this length takes. */
@@ -55,6 +56,8 @@ pyra_status workload_create(workload *work, const pyra_config *config, const eff
                     "a queue of %d at %dx%d needs %zu bytes of host memory and %zu are free",
                     frames, config->width, config->height, bytes, free_bytes);
     work->is_huge = bytes > 2 * COMFORTABLE_BYTES;
+    /* An unpaced run may be a single photograph, which should not pay for a whole queue. */
+    work->touches_early = config->rate_num > 0 ? !work->is_huge : bytes <= SMALL_BYTES;
     return frame_memory_create(&work->memory, config_has_workers(config), error);
 }
 

@@ -10,8 +10,9 @@ typedef struct workload {
     const char *plugin_paths[PYRA_MAX_STEPS];
     frame_plan plan;
     frame_memory memory;
-    int depth;    /* jobs in the back end at one time */
-    bool is_huge; /* so its buffers are touched only when they are needed */
+    int depth;          /* jobs in the back end at one time */
+    bool is_huge;       /* a frame takes so long that one is enough to warm up */
+    bool touches_early; /* its buffers; else each costs page faults when it is first used */
 } workload;
 
 /* False where the CPU of this process does everything. */

@@ -124,8 +124,23 @@ static void judge_result(policy *self, int index, const answer *message, int64_t
     release_attempt(&ended);
 }
 
+static void excuse_host_stall(policy *self, int64_t now_ns)
+{
+    if (self->wake_ns > now_ns - HOST_STALL_NS)
+        return;
+    const int64_t stall_ns = now_ns - self->wake_ns;
+    self->wake_ns = now_ns;
+    for (int index = 0; index < MEMBER_COUNT; index++) {
+        member *runner = &self->members[index];
+        runner->since_ns = SMALLER(runner->since_ns + stall_ns, now_ns);
+        if (runner->is_checking)
+            runner->check_ns = now_ns;
+    }
+}
+
 void policy_answered(policy *self, int index, const answer *message, int64_t now_ns)
 {
+    excuse_host_stall(self, now_ns);
     member *runner = &self->members[index];
     const bool is_ready = runner->state == MEMBER_READY;
     if (message->kind == ANSWER_READY && runner->state == MEMBER_STARTING) {
@@ -150,19 +165,6 @@ void policy_answered(policy *self, int index, const answer *message, int64_t now
 void policy_hung_up(policy *self, int index, int64_t now_ns)
 {
     lose_member(self, index, PYRA_ERROR_DEVICE, NULL, now_ns);
-}
-
-static void excuse_host_stall(policy *self, int64_t now_ns)
-{
-    if (self->wake_ns > now_ns - HOST_STALL_NS)
-        return;
-    const int64_t stall_ns = now_ns - self->wake_ns;
-    for (int index = 0; index < MEMBER_COUNT; index++) {
-        member *runner = &self->members[index];
-        runner->since_ns = SMALLER(runner->since_ns + stall_ns, now_ns);
-        if (runner->is_checking)
-            runner->check_ns = now_ns;
-    }
 }
 
 static bool has_open_case(policy *self, int64_t now_ns)

@@ -33,11 +33,11 @@ static void note_start_failure(policy *self, int index, pyra_status status, cons
                                int64_t now_ns)
 {
     member *runner = &self->members[index];
+    (void)snprintf(self->cause, sizeof self->cause, "%.447s", cause);
     if (fails_setup(self, index, status, cause))
         return;
     count_up(&runner->start_failures);
     runner->restart_ns = now_ns + back_off_ns(runner->start_failures);
-    (void)snprintf(self->cause, sizeof self->cause, "%.447s", cause);
 }
 
 void start_member(policy *self, int index, int64_t now_ns)

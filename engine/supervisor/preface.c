@@ -20,7 +20,7 @@ typedef struct preface {
     pyra_config config;
     frame_counts counts;
     int depth;
-    int is_huge;
+    int is_huge, touches_early;
     size_t input_bytes, output_bytes, constant_bytes;
     int step_count;
     struct {
@@ -44,6 +44,7 @@ pyra_status preface_write(const workload *work, pyra_error *error)
     text->counts = work->memory.counts;
     text->depth = work->depth;
     text->is_huge = work->is_huge;
+    text->touches_early = work->touches_early;
     text->input_bytes = work->plan.input_bytes;
     text->output_bytes = work->plan.output_bytes;
     text->constant_bytes = work->plan.constant_bytes;
@@ -110,7 +111,7 @@ pyra_status preface_adopt(adopted_workload *adopted, int file, pyra_error *error
         return FAIL(error, PYRA_ERROR_PLUGIN, "a plugin has changed since the engine was opened");
     work->memory = frame_memory_measure(&work->plan, text.counts);
     RETURN_IF_FAILED(frame_memory_attach(&work->memory, file, error));
-    if (!text.is_huge && work->config.backend == PYRA_BACKEND_CPU) /* CUDA pins them itself */
+    if (text.touches_early && work->config.backend == PYRA_BACKEND_CPU) /* CUDA pins them itself */
         map_pages(&work->memory);
     return PYRA_OK;
 }

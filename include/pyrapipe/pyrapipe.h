@@ -145,8 +145,8 @@ typedef struct pyra_config {
     void *user;
 } pyra_config;
 
-/* Plans, allocates and warms up, so that the first frame costs no more than any other. Nothing in
- * `config` is needed afterwards but `user`. */
+/* Plans, allocates and, with a rate, warms up, so that the first frame costs no more than any
+ * other. Nothing in `config` is needed afterwards but `user`. */
 PYRA_API pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_error *error);
 
 /* Abandons undelivered frames, and ends every loan. NULL is fine. */

@@ -129,7 +129,8 @@ int main(int argc, char **argv)
 {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     host_driver driver;
-    if (argc > 1 && strcmp(argv[1], "cpu") == 0) {
+    const bool on_cpu = argc > 1 && strcmp(argv[1], "cpu") == 0;
+    if (on_cpu) {
         backend = PYRA_BACKEND_CPU;
     } else if (!host_driver_open(&driver)) {
         puts("skipped: no CUDA device; `bench-host cpu` measures the CPU worker");
@@ -137,7 +138,7 @@ int main(int argc, char **argv)
     }
     const double plain = frames_a_second(PYRA_ISOLATION_PROCESS, 0);
     printf("3840x2160 gray16, host to host through the worker: %.0f fps\n", plain);
-    if (backend == PYRA_BACKEND_CUDA) {
+    if (!on_cpu) {
         const double ceiling = copies_a_second(&driver);
         printf("  pinned copies both ways at once: %.0f fps (%.1f GB/s each way); reached %.1f%%\n",
                ceiling, ceiling * 3840 * 2160 * 2 / 1e9, 100 * plain / ceiling);

@@ -113,7 +113,7 @@ static pyra_stats finish(pyra_finish_mode mode)
     do {                                                                                           \
         const int expected[][2] = {__VA_ARGS__};                                                   \
         assert_int_equal(bench.received, COUNT_OF(expected));                                      \
-        for (int i = 0; i < bench.received; i++) {                                                 \
+        for (size_t i = 0; i < COUNT_OF(expected); i++) {                                          \
             assert_int_equal(bench.frames[i].tag, expected[i][0]);                                 \
             assert_int_equal(bench.times_ms[i], expected[i][1]);                                   \
         }                                                                                          \

@@ -211,8 +211,11 @@ static void a_suspended_host_blames_no_worker(void **state)
     open_scene(true, healthy);
     const backend_job job = {.frame_number = 1, .deadline_ns = scene.now_ns + 33 * MS};
     policy_submit(&scene.policy, &job, scene.now_ns);
-    policy_advance(&scene.policy, scene.now_ns + 3600 * NS_PER_S);
+    policy_advance(&scene.policy, scene.now_ns += 3600 * NS_PER_S);
     assert_int_equal(scene.losses, 0);
+    const answer done = {.kind = ANSWER_DONE, .frame_number = 1};
+    policy_answered(&scene.policy, 0, &done, scene.now_ns += 3600 * NS_PER_S);
+    assert_in_range(scene.policy.worker_usual_ns, MS, 3 * MS);
 }
 
 static fate hangs_in_checks(world *self, int index, const request *message)
