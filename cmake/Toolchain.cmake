@@ -25,7 +25,7 @@ if(PYRAPIPE_WERROR)
     add_compile_options(-Werror)
 endif()
 if(PYRAPIPE_SANITIZE)
-    add_compile_options(-fsanitize=${PYRAPIPE_SANITIZE} -fno-sanitize-recover=all -g
+    add_compile_options(-fsanitize=${PYRAPIPE_SANITIZE} -fno-sanitize-recover=all -g1
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${PYRAPIPE_SANITIZE})
 endif()
