@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# fetch.sh ROOT: a project takes pyrapipe from a git URL with FetchContent.
+source "$(dirname "$0")/common.sh"
+
+git=(git -C source -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
+quietly "${git[@]}" init --initial-branch=main
+quietly "${git[@]}" add .
+quietly "${git[@]}" commit --no-verify --message=Snapshot
+
+quietly cmake -S "$1/tests/install/host" -B host -DURL="file://$scratch/source" \
+    -DPROGRAM="$scratch/source/samples/embed.c" -DPYRAPIPE_CUDA=OFF
+quietly cmake --build host --target with-shared with-static
+expect_output "a ripple of 100 has become" host/with-shared
+expect_output "a ripple of 100 has become" host/with-static
+
+quietly cmake --build host
+quietly cmake --install host --prefix "$scratch/prefix"
+rm -rf source host
+expect_main_job prefix/bin/pipe-run
+expect_output "a ripple of 100 has become" prefix/bin/with-static
