@@ -9,3 +9,7 @@ target_link_options(engine-rig INTERFACE LINKER:-rpath,${CMAKE_LIBRARY_OUTPUT_DI
 foreach(subject allocation api flow stream time)
     pyra_add_test(pipeline-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
+
+# A worker that a sanitizer stops is replaced like any other, so only its report shows it.
+get_directory_property(suite TESTS)
+set_tests_properties(${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer:|runtime error:")

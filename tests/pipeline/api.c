@@ -126,6 +126,29 @@ static void process_takes_any_stride_and_checks_the_size(void **state)
     free(canvas.data[0]);
 }
 
+static void several_inputs_keep_their_order(void **state)
+{
+    (void)state;
+    pyra_config config = small_config(PYRA_ISOLATION_PROCESS, NULL);
+    config.effects = "blend";
+    pyra_engine *engine = open_engine(&config);
+    pyra_image images[4];
+    for (int i = 0; i < 4; i++) {
+        images[i] = allocate_image(config.width, config.height, config.format);
+        if (i < 2)
+            fill_frame(&images[i], (uint64_t)i);
+    }
+    const pyra_image *inputs[] = {&images[0], &images[1], &images[2]};
+    pyra_error error;
+    assert_int_equal(pyra_process_many(engine, inputs, 2, &images[3], &error), PYRA_ERROR_ARGUMENT);
+    assert_mentions(error.message, "3 input images, not 2");
+    assert_int_equal(pyra_process_many(engine, inputs, 3, &images[3], NULL), PYRA_OK);
+    assert_true(largest_difference(&images[3], &images[1]) <= 1); /* the mask is black */
+    for (int i = 0; i < 4; i++)
+        free(images[i].data[0]);
+    pyra_close(engine);
+}
+
 static uint64_t first_hash(pyra_engine *engine)
 {
     uint64_t hash = 0;
@@ -193,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_queue_larger_than_memory_is_refused_with_both_figures),
         cmocka_unit_test(older_and_newer_callers_are_served),
         cmocka_unit_test(process_takes_any_stride_and_checks_the_size),
+        cmocka_unit_test(several_inputs_keep_their_order),
         cmocka_unit_test(reconfigure_equals_a_fresh_engine_and_keeps_the_workers),
         cmocka_unit_test(a_host_without_standard_input_is_fine),
         cmocka_unit_test(a_missing_card_fails_cuda_and_is_explained_by_auto),

@@ -1,7 +1,7 @@
 foreach(subject policy simulation)
     pyra_add_test(supervisor-${subject} SOURCES ${subject}.c world.c USES engine-rig)
 endforeach()
-foreach(subject endurance guest known_answer messages workers)
+foreach(subject endurance guest known_answer lanes messages workers)
     pyra_add_test(supervisor-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
 
@@ -14,3 +14,7 @@ target_link_options(test-supervisor-open PRIVATE ${wrapped})
 pyra_add_test(supervisor-gpu SOURCES gpu.c gpu_drills.c driver.c USES engine-rig)
 add_test(NAME supervisor-rehearsal COMMAND test-supervisor-gpu rehearse)
 set_tests_properties(supervisor-gpu PROPERTIES RUN_SERIAL ON)
+
+# A worker that a sanitizer stops is replaced like any other, so only its report shows it.
+get_directory_property(suite TESTS)
+set_tests_properties(${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer:|runtime error:")

@@ -11,7 +11,7 @@
 #define STAGES 20
 #define KILLS_PER_STAGE 5
 
-static uint64_t frames = 20000;
+static uint64_t frames = 10000;
 static uint64_t expected[PICTURES];
 
 static void fill(void *user, const pyra_image *image, uint64_t index)

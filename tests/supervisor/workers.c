@@ -133,7 +133,8 @@ static void a_hang_in_the_last_frame_is_told_before_the_end(void **state)
 {
     (void)state;
     event_notes notes;
-    const pyra_config config = small_config(PYRA_ISOLATION_PROCESS, &notes);
+    pyra_config config = small_config(PYRA_ISOLATION_PROCESS, &notes);
+    config.hang_timeout_ns = 250 * NS_PER_MS;
     pyra_engine *engine = open_engine(&config);
     assert_int_equal(pyra_inject(engine, PYRA_DRILL_HANG, 0, 0, NULL), PYRA_OK);
     submit_frame(engine, 77);
