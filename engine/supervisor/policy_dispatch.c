@@ -14,8 +14,14 @@ static int64_t patience_ns(const policy *self, int index)
     int64_t floor_ns = LARGER(LEAST_PATIENCE_NS, SMALLER(share_ns, MOST_PATIENCE_NS));
     if (self->work.has_state) /* a move would show in the picture */
         floor_ns *= 2;
-    /* A worker need not wait for a slow CPU, however usual that is. */
-    return index == COVER ? floor_ns : LARGER(floor_ns, OVERDUE_FACTOR * self->worker_usual_ns);
+    if (index == COVER) /* a worker need not wait for a slow CPU, however usual that is */
+        return floor_ns;
+    const int64_t usual_ns = self->worker_usual_ns;
+    int64_t wait_ns = OVERDUE_FACTOR * usual_ns;
+    /* Sooner, down to twice the usual, where a replay can then still meet the deadline. */
+    if (3 * usual_ns <= self->rules.deadline_ns)
+        wait_ns = SMALLER(wait_ns, LARGER(2 * usual_ns, self->rules.deadline_ns - 2 * usual_ns));
+    return LARGER(floor_ns, wait_ns);
 }
 
 static bool is_working_on(const member *runner, uint64_t sequence)

@@ -103,6 +103,21 @@ static fate strikes_every_frame(world *self, int index, const request *message)
     return chosen;
 }
 
+static fate hangs_among_heavy_frames(world *self, int index, const request *message)
+{
+    return index == 0 && message->frame_number == 30 ? (fate){HANGS, 0}
+                                                     : strikes_every_frame(self, index, message);
+}
+
+static void a_heavy_frame_is_replayed_while_it_can_still_be_on_time(void **state)
+{
+    (void)state;
+    planned = (fate){WORKS, 10 * MS};
+    open_scene(true, hangs_among_heavy_frames);
+    world_run(&scene, 100);
+    assert_true(scene.losses == 1 && scene.late == 0);
+}
+
 static void slow_frames_start_no_storm(void **state)
 {
     (void)state;
@@ -240,6 +255,7 @@ int main(void)
         cmocka_unit_test(an_unpaced_run_replays_and_waits_for_a_worker),
         cmocka_unit_test(the_cpu_covers_for_a_stalled_card),
         cmocka_unit_test(jitter_does_not_restart_effect_state),
+        cmocka_unit_test(a_heavy_frame_is_replayed_while_it_can_still_be_on_time),
         cmocka_unit_test(slow_frames_start_no_storm),
         cmocka_unit_test(a_frame_that_kills_two_workers_goes_to_the_cpu),
         cmocka_unit_test(a_lost_card_degrades_and_is_tried_slowly_until_it_returns),
