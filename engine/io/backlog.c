@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ENTRIES_PER_STEP = 1024 };
+enum { ENTRIES_PER_STEP = 1024, CLOCK_LAG_NS = 100000000 };
 
 bool backlog_open(backlog *self, const selection *files, size_t batch_files)
 {
@@ -83,11 +83,11 @@ static void consider(backlog *self, char *name)
 static void end_search(backlog *self)
 {
     keep_oldest(self);
-    const dated_name *last = self->has_more ? &self->found[self->count - 1] : NULL;
+    const dated_name *last = &self->found[self->has_more ? self->count - 1 : 0];
     /* Files that came during the search may have been passed by, so their time is searched again;
      * but not a time to come, from a clock that was set back. */
-    if (!last ||
-        (last->changed_ns >= self->started_ns && last->changed_ns - file_clock_ns() < 100000000)) {
+    if (!self->has_more || (last->changed_ns >= self->started_ns &&
+                            last->changed_ns < file_clock_ns() + CLOCK_LAG_NS)) {
         backlog_rewind(self, self->started_ns);
     } else {
         self->after_ns = last->changed_ns;
