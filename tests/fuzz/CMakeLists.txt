@@ -1,0 +1,18 @@
+if(NOT TARGET pipe-run)
+    return()
+endif()
+
+# Each target has a short seeded run as a test, and a libFuzzer program for tests/fuzz/run.
+foreach(name IN ITEMS stream effects names options)
+    add_library(fuzz-${name}-target OBJECT ${name}.c)
+    target_link_libraries(fuzz-${name}-target PUBLIC pyra_cli)
+    add_executable(fuzz-${name} mutate.c)
+    target_link_libraries(fuzz-${name} PRIVATE fuzz-${name}-target)
+    add_dependencies(fuzz-${name} pyra_plugins)
+    add_test(NAME fuzz-${name} COMMAND fuzz-${name})
+    if(PYRAPIPE_SANITIZE MATCHES fuzzer)
+        add_executable(libfuzzer-${name})
+        target_link_libraries(libfuzzer-${name} PRIVATE fuzz-${name}-target)
+        target_link_options(libfuzzer-${name} PRIVATE -fsanitize=fuzzer)
+    endif()
+endforeach()
