@@ -52,7 +52,7 @@ static bool book_frame(run *self, const pyra_frame *frame)
     out->unsettled++;
     self->record.late += (frame->flags & PYRA_FRAME_LATE) != 0;
     self->record.replayed += (frame->flags & PYRA_FRAME_REPLAYED) != 0;
-    endurance_add_frame(&self->record.endurance, frame->latency_ns);
+    endurance_add_frame(&self->record.endurance, now_ns() - self->started_ns, frame->latency_ns);
     describe_frame(frame, out->entry);
     return true;
 }

@@ -11,13 +11,14 @@
 void endurance_start(endurance *self, int64_t time_ns)
 {
     /* Touches every sample now, so that filling them does not look like a leak. */
-    const uint64_t incidents = self->open.incidents;
-    memset(self, 0, sizeof *self);
-    self->open = (sample){.start_ns = time_ns, .incidents = incidents};
+    memset(self->samples, 0, sizeof self->samples);
+    self->open = (sample){.start_ns = time_ns, .incidents = self->open.incidents};
 }
 
-void endurance_add_frame(endurance *self, int64_t latency_ns)
+void endurance_add_frame(endurance *self, int64_t time_ns, int64_t latency_ns)
 {
+    self->open.flow_ns += time_ns - self->last_frame_ns;
+    self->last_frame_ns = time_ns;
     self->open.frames++;
     self->open.latency_sum_ns += (double)latency_ns;
     self->open.latency_max_ns = MAX(self->open.latency_max_ns, latency_ns);
@@ -40,6 +41,7 @@ static sample merge(const sample *first, const sample *second)
     sample both = *second;
     both.start_ns = first->start_ns;
     both.frames += first->frames;
+    both.flow_ns += first->flow_ns;
     both.incidents += first->incidents;
     both.latency_sum_ns += first->latency_sum_ns;
     both.latency_max_ns = MAX(first->latency_max_ns, second->latency_max_ns);
@@ -63,9 +65,10 @@ void endurance_take_sample(endurance *self, int64_t time_ns, const gauges *readi
         self->samples[i] = merge(&self->samples[2 * i], &self->samples[2 * i + 1]);
 }
 
+/* Frames over the length of the sample would jump as one more or less fell inside it. */
 double sample_fps(const sample *self)
 {
-    return (double)self->frames / to_seconds(self->end_ns - self->start_ns);
+    return self->flow_ns > 0 ? (double)self->frames / to_seconds(self->flow_ns) : 0;
 }
 
 double sample_latency_ms(const sample *self)

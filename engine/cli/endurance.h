@@ -29,6 +29,7 @@ typedef struct gauges {
 typedef struct sample {
     int64_t start_ns, end_ns;
     uint64_t frames, incidents;
+    int64_t flow_ns; /* from the frame before its first to its last */
     double latency_sum_ns;
     int64_t latency_max_ns;
     gauges gauges; /* at the end */
@@ -38,12 +39,13 @@ typedef struct endurance {
     sample samples[MAX_SAMPLES];
     size_t count;
     int doublings;
+    int64_t last_frame_ns;
     sample open; /* the one that frames are added to */
 } endurance;
 
 /* The first interval starts at `time_ns`. Frames from before it are left out. */
 void endurance_start(endurance *self, int64_t time_ns);
-void endurance_add_frame(endurance *self, int64_t latency_ns);
+void endurance_add_frame(endurance *self, int64_t time_ns, int64_t latency_ns);
 void endurance_add_incident(endurance *self);
 
 bool endurance_is_due(const endurance *self, int64_t time_ns);

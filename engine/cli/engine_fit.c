@@ -14,8 +14,10 @@ static pyra_config config_for(run *self, const ledger_entry *entry)
     config.bits = info->shape.bits;
     config.range = info->shape.range;
     config.matrix = info->shape.matrix;
-    config.output_format = entry->output_shape.format;
-    config.output_bits = entry->output_shape.bits;
+    /* Left open where it can be, for the effects that give a sheet of levels. */
+    if (self->options->output_format || entry->output_shape.format != config.format)
+        config.output_format = entry->output_shape.format;
+    config.output_bits = self->options->output_bits;
     config.input_count = 1 + info->extra_count;
     for (int i = 0; i < info->extra_count; i++)
         if (info->extra_formats[i] != config.format)
@@ -67,6 +69,7 @@ static pyra_status start_engine(run *self, const pyra_config *config, pyra_error
         return status;
     }
     self->engine = engine;
+    run_hear_engine(self);
     self->record.is_live = config->timing == PYRA_TIMING_LIVE;
     /* Recorded frames get their whole time, which starts now. */
     if (self->time_limit && config->timing == PYRA_TIMING_RECORDED)

@@ -86,6 +86,8 @@ static pyra_status pass_over(run *self, pyra_error *error)
 static pyra_status peek_frame(run *self, pyra_error *error)
 {
     feeder *feed = &self->feeder;
+    if (feed->index >= self->plan.end && self->plan.ends_by_duration)
+        run_stop(self, "duration", PYRA_FINISH_ON_TIME);
     if (feed->index >= self->plan.end || self->plan.first == self->plan.end)
         return PYRA_END;
     if (feed->index < self->plan.warm_up_from)
@@ -125,11 +127,20 @@ static pyra_status acquire(run *self, pyra_error *error)
     const pyra_status status = pyra_acquire(self->engine, 0, &feed->frame, error);
     if (status == PYRA_AGAIN)
         io_alarm_await(feed->room, UV_READABLE);
-    else if (status == PYRA_OK)
-        feed->stage = FEED_READ;
-    else if (status < 0)
+    if (status < 0)
         run_stop(self, "error", PYRA_FINISH_NOW);
-    return status;
+    IO_TRY(status);
+    const pyra_image *image = feed->frame->image;
+    const frame_shape *shape = &feed->entry->info->shape;
+    feed->stage = FEED_READ;
+    if (image->width != shape->width || image->height != shape->height ||
+        image->format != shape->format) {
+        fail_frame(self, EXIT_USAGE,
+                   "the first effect takes a sheet of levels, which only the API can give it");
+        run_stop(self, "error", PYRA_FINISH_NOW);
+        feed->stage = FEED_PEEK;
+    }
+    return PYRA_OK;
 }
 
 static pyra_status read_and_submit(run *self, pyra_error *error)

@@ -181,8 +181,10 @@ static pyra_status choose_range(plan *self, int history_frames, pyra_error *erro
         const long double ticks =
             (long double)asked->duration_ns * asked->rate.num / asked->rate.den / 1e9L;
         /* Live frames may outnumber the ticks. */
-        if (!asked->watches && !files->is_read_once && ticks < 1e18L)
-            self->end = MIN(self->end, (uint64_t)(ticks + 0.999999L));
+        self->ends_by_duration =
+            !asked->watches && !files->is_read_once && ticks < (long double)self->end - 1;
+        if (self->ends_by_duration)
+            self->end = (uint64_t)(ticks + 0.999999L);
     }
     uint64_t known_end = self->end;
     if (asked->shard.count) {
@@ -224,10 +226,14 @@ pyra_status plan_check_side_file(const plan *self, const char *path, pyra_error 
         if (path_has_extension(path, frame_extensions[i]))
             return IO_REFUSE(error, "%s is named like frames, so no report is written over it",
                              path);
-    if (strcmp(path, output) == 0 || (strcmp(output, "null") != 0 && is_same_file(path, output)))
+    const int descriptor = staged_named_descriptor(path);
+    const bool is_shared = descriptor >= 0
+                               ? descriptor == staged_named_descriptor(output)
+                               : strcmp(path, output) == 0 || is_same_file(path, output);
+    if (is_shared && self->destination.kind != TO_NOWHERE && strcmp(path, "/dev/null") != 0)
         return IO_REFUSE(error, "%s cannot take both the frames and a report", path);
     IO_TRY(destination_check(&self->destination, path, true, error));
-    return strcmp(path, "-") == 0 ? PYRA_OK : staged_probe(path, error);
+    return staged_probe(path, error);
 }
 
 static pyra_status check_side_files(const plan *self, pyra_error *error)
@@ -238,7 +244,7 @@ static pyra_status check_side_files(const plan *self, pyra_error *error)
         if (asked->metrics && strcmp(asked->metrics, asked->reports.items[i]) == 0)
             return IO_REFUSE(error, "%s cannot take both the metrics and a report", asked->metrics);
     }
-    if (asked->metrics && strcmp(asked->metrics, "-") == 0)
+    if (asked->metrics && staged_named_descriptor(asked->metrics) >= 0)
         return IO_REFUSE(error, "--metrics needs a file that it can replace");
     return asked->metrics ? plan_check_side_file(self, asked->metrics, error) : PYRA_OK;
 }
@@ -256,6 +262,8 @@ pyra_status plan_make(plan *self, const options *asked, io_context *io, pyra_err
     IO_TRY(check_single_image(self, error));
     IO_TRY(destination_check_plan(&self->destination, &self->inputs[0], asked->group, self->first,
                                   self->end - self->first, error));
+    if (asked->loops)
+        IO_TRY(destination_check_stills(&self->destination, &self->inputs[0], error));
     return open_source(self, &self->source, error);
 }
 

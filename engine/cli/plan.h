@@ -17,6 +17,7 @@ typedef struct plan {
     /* Frames by their index in the input: those before `warm_up_from` are passed over, and those
      * from there to `first` are computed but not written. */
     uint64_t warm_up_from, first, end;
+    bool ends_by_duration;
     uint64_t total; /* of the frames to write; 0: unknown */
 } plan;
 

@@ -42,8 +42,8 @@ typedef struct record {
 
     note_list failures, incidents;
     endurance endurance;
-    const char *ending; /* its cause, in a word */
-    bool is_over;
+    const char *ending;        /* its cause, in a word */
+    bool is_over, was_hurried; /* the latter: its last frames did not wait for their ticks */
     exit_code exit_code;
 } record;
 

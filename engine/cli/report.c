@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 char *report_render(report_writer write, const record *run, size_t *size)
@@ -80,11 +79,7 @@ static pyra_status save(const char *path, report_writer write, const record *run
     char *text = report_render(write, run, &size);
     if (!text)
         return IO_NO_MEMORY(error);
-    pyra_status status = PYRA_OK;
-    if (strcmp(path, "-") != 0)
-        status = staged_save(path, text, size, error);
-    else if (fwrite(text, 1, size, stdout) < size || fflush(stdout) != 0)
-        status = explain_unwritable("stdout", error);
+    const pyra_status status = staged_save(path, text, size, error);
     free(text);
     return status;
 }

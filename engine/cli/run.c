@@ -49,7 +49,7 @@ void run_stop(run *self, const char *ending, pyra_finish_mode mode)
     io_wake(&self->io);
 }
 
-static void hear_engine(run *self)
+void run_hear_engine(run *self)
 {
     record *tally = &self->record;
     const uint64_t failed_before = tally->failed;
@@ -118,7 +118,7 @@ static bool step(void *user)
     /* Results go first: they make room, and a change of shape waits for the last of them. */
     delivery_step(self);
     feeder_step(self);
-    hear_engine(self);
+    run_hear_engine(self);
     const bool is_done = delivery_step(self);
     if (self->feeder.stage == FEED_CONFIGURE)
         feeder_step(self);
@@ -184,7 +184,7 @@ static void settle_output(run *self)
     bool is_lost = false;
     if (self->is_abandoned) {
         const uint64_t left = ledger_clear(&self->ledger) + self->delivery.unsettled;
-        hear_engine(self);
+        run_hear_engine(self);
         tally->failed += left;
         is_lost = sink_abandon(self->sink);
         if (left > 0 || is_lost)
@@ -233,12 +233,13 @@ static void finish(run *self)
     delivery_close(self);
     if (is_idle)
         pyra_close(self->engine);
-    hear_engine(self);
+    run_hear_engine(self);
     if (self->sink)
         settle_output(self);
     if (!self->record.ending)
         self->record.ending = "end";
     self->record.is_over = true;
+    self->record.was_hurried = self->finish_mode == PYRA_FINISH_NOW;
     monitor_finish(&self->monitor, &self->record);
     report_all(&self->record, &self->plan);
     if (!is_idle)

@@ -63,6 +63,9 @@ void run_stop(run *self, const char *ending, pyra_finish_mode mode);
 /* Says what went wrong, and sets the exit code unless an earlier error has. */
 void run_complain(run *self, exit_code code, uint64_t position, const char *message);
 
+/* Counts and tells what the engine has reported. */
+void run_hear_engine(run *self);
+
 /* Makes the engine fit the frame. PYRA_AGAIN while frames of the old shape are in it. */
 pyra_status engine_fit(run *self, const ledger_entry *entry, pyra_error *error);
 

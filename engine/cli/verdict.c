@@ -116,8 +116,9 @@ static void judge_rate(verdict *self, const record *run)
             : (double)(run->dropped + run->failed);
     const double allowance = MAX(rate_allowance * target * seconds, 2),
                  missed = target * seconds - (deliveries - 1);
+    const double hurried = run->was_hurried ? run->engine.queue_frames : 0;
     finding *found = add_finding(self, "rate_drift", "Rate drift",
-                                 missed < -allowance || missed - excused > allowance);
+                                 missed + hurried < -allowance || missed - excused > allowance);
     text_format(found->evidence, sizeof found->evidence, "%.3f fps for %.3f, which is %+.3f%%",
                 run->engine.fps, target, 100 * (run->engine.fps / target - 1));
 }

@@ -53,7 +53,7 @@ pyra_status destination_parse(destination *self, const char *path, container ask
         .kind = TO_STREAM, .path = path, .container = asked, .overwrites = overwrites};
     if (strcmp(path, "null") == 0)
         self->kind = TO_NOWHERE;
-    if (self->kind == TO_NOWHERE || strcmp(path, "-") == 0)
+    if (self->kind == TO_NOWHERE || staged_named_descriptor(path) >= 0)
         return PYRA_OK;
     struct stat status;
     const bool exists = stat(path, &status) == 0;
@@ -141,9 +141,9 @@ pyra_status destination_name(const destination *self, const frame_info *info, ui
 pyra_status destination_check(const destination *self, const char *path, bool replaces,
                               pyra_error *error)
 {
-    const bool is_stdout = strcmp(path, "-") == 0;
+    const int descriptor = staged_named_descriptor(path);
     struct stat status;
-    if ((is_stdout ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) != 0 ||
+    if ((descriptor >= 0 ? fstat(descriptor, &status) : stat(path, &status)) != 0 ||
         !S_ISREG(status.st_mode))
         return PYRA_OK;
     const file_identity identity = {status.st_dev, status.st_ino};
@@ -151,8 +151,8 @@ pyra_status destination_check(const destination *self, const char *path, bool re
         bsearch(&identity, self->inputs.data, self->inputs.size / sizeof identity, sizeof identity,
                 compare_identities))
         return IO_REFUSE(error, "%s is also an input, and is never overwritten",
-                         is_stdout ? "stdout" : path);
-    return replaces || is_stdout ? PYRA_OK : explain_existing(path, error);
+                         descriptor == STDOUT_FILENO ? "stdout" : path);
+    return replaces || descriptor >= 0 ? PYRA_OK : explain_existing(path, error);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -182,6 +182,16 @@ static pyra_status check_names_differ(const destination *self, const input *file
     return status;
 }
 
+static pyra_status check_name(const destination *self, const input_item *item, int64_t number,
+                              uint64_t position, pyra_error *error)
+{
+    const frame_info info = {
+        .origin = item->path, .is_named = item->kind == ITEM_STILL, .number = number};
+    char path[PATH_MAX];
+    IO_TRY(destination_name(self, &info, position, path, error));
+    return destination_check(self, path, self->overwrites, error);
+}
+
 pyra_status destination_check_plan(const destination *self, const input *files, int group,
                                    uint64_t first, uint64_t count, pyra_error *error)
 {
@@ -197,12 +207,15 @@ pyra_status destination_check_plan(const destination *self, const input *files, 
     const uint64_t known_end = is_all_stills ? files->count / (size_t)group : first + 1;
     for (uint64_t index = first; index < known_end && index - first < count; index++) {
         const input_item *item = &files->items[is_all_stills ? index * (size_t)group : 0];
-        const frame_info info = {.origin = item->path,
-                                 .is_named = item->kind == ITEM_STILL,
-                                 .number = group == 1 ? item->number : NO_NUMBER};
-        char path[PATH_MAX];
-        IO_TRY(destination_name(self, &info, index + 1, path, error));
-        IO_TRY(destination_check(self, path, self->overwrites, error));
+        IO_TRY(check_name(self, item, group == 1 ? item->number : NO_NUMBER, index + 1, error));
     }
+    return PYRA_OK;
+}
+
+pyra_status destination_check_stills(const destination *self, const input *files, pyra_error *error)
+{
+    for (size_t i = 0; i < files->count && self->kind == TO_FOLDER; i++)
+        if (files->items[i].kind == ITEM_STILL)
+            IO_TRY(check_name(self, &files->items[i], NO_NUMBER, 0, error));
     return PYRA_OK;
 }

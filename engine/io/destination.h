@@ -40,4 +40,9 @@ pyra_status destination_check(const destination *self, const char *path, bool re
 pyra_status destination_check_plan(const destination *self, const input *files, int group,
                                    uint64_t first, uint64_t count, pyra_error *error);
 
+/* Checks the name that any still of `files` would keep in a folder. A loop replaces files as its
+ * own, so none of them may be anybody else's. */
+pyra_status destination_check_stills(const destination *self, const input *files,
+                                     pyra_error *error);
+
 #endif

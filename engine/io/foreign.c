@@ -41,6 +41,8 @@ static const foreign_format foreign_formats[] = {
     {MAGIC(0, "\x47\x40"), "an MPEG-TS video", true},
 };
 
+static const char as_y4m[] = "-strict -1 -f yuv4mpegpipe", as_png[] = "-c:v png -f image2pipe";
+
 static void quote_for_shell(const char *text, char *quoted, size_t capacity)
 {
     static const char quote[] = "'\\''";
@@ -53,6 +55,28 @@ static void quote_for_shell(const char *text, char *quoted, size_t capacity)
     quoted[length] = '\0';
 }
 
+static void advise(const char *kind, const char *input_options, const char *path,
+                   const char *output_options, pyra_error *error)
+{
+    char quoted[400];
+    quote_for_shell(path, quoted, sizeof quoted);
+    text_explain(error, "%s, which ffmpeg can feed in: ffmpeg %s-i '%s' %s - | pipe-run - ...",
+                 kind, input_options, quoted, output_options);
+}
+
+bool foreign_explain_address(const char *argument, pyra_error *error)
+{
+    static const char camera[] = "/dev/video";
+    const char *after_scheme = argument + strspn(argument, "abcdefghijklmnopqrstuvwxyz");
+    if (strncmp(after_scheme, "://", 3) == 0)
+        advise("a URL", "", argument, as_y4m, error);
+    else if (strncmp(argument, camera, strlen(camera)) == 0)
+        advise("a camera", "-f v4l2 ", argument, "-pix_fmt yuv422p -f yuv4mpegpipe", error);
+    else
+        return false;
+    return true;
+}
+
 bool foreign_explain(const uint8_t *start, size_t size, const char *path, bool is_glob,
                      pyra_error *error)
 {
@@ -61,11 +85,8 @@ bool foreign_explain(const uint8_t *start, size_t size, const char *path, bool i
         if (size < format->offset + format->length ||
             memcmp(start + format->offset, format->magic, format->length) != 0)
             continue;
-        char quoted[400];
-        quote_for_shell(path, quoted, sizeof quoted);
-        text_explain(error, "%s, which ffmpeg can feed in: ffmpeg %s-i '%s' %s - | pipe-run - ...",
-                     format->kind, is_glob ? "-pattern_type glob " : "", quoted,
-                     format->is_video ? "-strict -1 -f yuv4mpegpipe" : "-c:v png -f image2pipe");
+        advise(format->kind, is_glob ? "-pattern_type glob " : "", path,
+               format->is_video ? as_y4m : as_png, error);
         return true;
     }
     return false;

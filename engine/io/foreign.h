@@ -13,4 +13,7 @@ enum { FOREIGN_PROBE_BYTES = 64 };
 bool foreign_explain(const uint8_t *start, size_t size, const char *path, bool is_glob,
                      pyra_error *error);
 
+/* The same for a URL or a V4L2 device. */
+bool foreign_explain_address(const char *argument, pyra_error *error);
+
 #endif

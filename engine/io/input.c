@@ -1,5 +1,6 @@
 #include "input.h"
 
+#include "foreign.h"
 #include "png_layout.h"
 #include "rows.h"
 #include "selection.h"
@@ -101,6 +102,8 @@ static pyra_status add_argument(input *self, const char *argument, pyra_error *e
         self->is_endless = true;
         return append(self, (input_item){.kind = ITEM_SCENE, .number = NO_NUMBER}, argument, error);
     }
+    if (foreign_explain_address(argument, error))
+        return IO_FAIL(error, "%s: %s", argument, error->message);
     selection files;
     const pyra_status status = selection_parse(&files, argument, error);
     if (status == PYRA_END)

@@ -125,7 +125,7 @@ static void choose_compression(png_structp png, int level)
         png_set_filter(png, 0, PNG_FILTER_NONE);
     } else if (level == FAST_PNG_LEVEL) {
         /* Photographs have few repeats to search for: nearly all the gain is from the filter. */
-        png_set_filter(png, 0, PNG_FILTER_UP);
+        png_set_filter(png, 0, PNG_FILTER_PAETH);
         png_set_compression_strategy(png, Z_RLE);
         png_set_compression_mem_level(png, MAX_MEM_LEVEL);
     }

@@ -108,10 +108,7 @@ static void compose_lines(sink *self, const outgoing_frame *frame)
         video_tags video = frame->info->video;
         if (self->settings.rate.num)
             video.rate = self->settings.rate;
-        frame_shape shape = frame->shape;
-        shape.width = frame->image->width; /* an effect may deliver another size than it takes */
-        shape.height = frame->image->height;
-        length = y4m_format_header(self->lines, &shape, &video);
+        length = y4m_format_header(self->lines, &frame->shape, &video);
     }
     text_format(self->lines + length, sizeof self->lines - length, Y4M_FRAME_MARK "\n");
 }
@@ -158,6 +155,15 @@ static bool is_on_disk_already(const destination *to, const outgoing_frame *fram
             (to->kind == TO_PATTERN && frame->info->number != NO_NUMBER));
 }
 
+static pyra_status give_up(sink *self, const outgoing_frame *frame, const char *reason)
+{
+    IO_TRY(sink_flush(self));
+    pyra_error error;
+    text_explain(&error, "%s %s", self->settings.destination->path, reason);
+    relay_fate(self, frame->mark, FATE_FAILED_FOR_GOOD, error.message);
+    return PYRA_OK;
+}
+
 pyra_status sink_write(sink *self, const outgoing_frame *frame)
 {
     const destination *to = self->settings.destination;
@@ -165,14 +171,13 @@ pyra_status sink_write(sink *self, const outgoing_frame *frame)
         relay_fate(self, frame->mark, FATE_FAILED_FOR_GOOD, NULL);
     } else if (to->kind == TO_NOWHERE || is_on_disk_already(to, frame)) {
         relay_fate(self, frame->mark, FATE_WRITTEN, NULL);
+    } else if (self->container != CONTAINER_RAW && frame->image->format != frame->shape.format) {
+        return give_up(self, frame,
+                       "holds no sheet of levels, which is grayf32; x.raw and --container raw do");
     } else if (to->kind == TO_IMAGE && self->frames_taken > 0) {
-        IO_TRY(sink_flush(self));
-        pyra_error error;
-        text_explain(
-            &error,
-            "%s takes one image, and there is a second; a pattern such as o_%%04d.png takes more",
-            to->path);
-        relay_fate(self, frame->mark, FATE_FAILED_FOR_GOOD, error.message);
+        return give_up(
+            self, frame,
+            "takes one image, and there is a second; a pattern such as o_%04d.png takes more");
     } else {
         IO_TRY(self->pngs ? png_sink_write(self->pngs, frame) : write_uncompressed(self, frame));
     }

@@ -20,6 +20,7 @@ pyra_status explain_existing(const char *path, pyra_error *error)
 
 pyra_status explain_unwritable(const char *path, pyra_error *error)
 {
+    path = strcmp(path, "-") == 0 ? "stdout" : path;
     return errno == EPIPE ? IO_FAIL(error, "cannot write %s: its reader has gone away", path)
                           : IO_FAIL(error, "cannot write %s: %m", path);
 }
@@ -41,6 +42,22 @@ static int create_temporary(staged_file *self)
     return descriptor;
 }
 
+int staged_named_descriptor(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    for (size_t i = 0; i < LENGTH_OF(folders); i++) {
+        const char *name = path_name(path);
+        uint64_t number = 0;
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0 &&
+            name == path + strlen(folders[i]) && text_take_number(&name, &number) && !*name &&
+            number <= INT_MAX)
+            return (int)number;
+    }
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
 pyra_status staged_open(staged_file *self, const char *path, pyra_error *error)
 {
     self->path = path;
@@ -49,7 +66,9 @@ pyra_status staged_open(staged_file *self, const char *path, pyra_error *error)
     const bool exists = stat(path, &status) == 0;
     if (!exists && errno != ENOENT)
         return explain_unwritable(path, error);
-    if (exists && !S_ISREG(status.st_mode)) {
+    if (staged_named_descriptor(path) >= 0) {
+        self->descriptor = fcntl(staged_named_descriptor(path), F_DUPFD_CLOEXEC, 3);
+    } else if (exists && !S_ISREG(status.st_mode)) {
         /* Opening must not wait for the reader of a FIFO. */
         self->descriptor = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
         if (self->descriptor >= 0)
@@ -125,7 +144,7 @@ pyra_status staged_save(const char *path, const void *data, size_t size, pyra_er
 pyra_status staged_probe(const char *path, pyra_error *error)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+    if (staged_named_descriptor(path) < 0 && stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         return PYRA_OK; /* closing it would end its reader */
     staged_file file;
     IO_TRY(staged_open(&file, path, error));

@@ -15,6 +15,10 @@ typedef struct staged_file {
     char temporary[PATH_MAX]; /* empty for a device or FIFO, which is written in place */
 } staged_file;
 
+/* The descriptor that "-", /dev/stdout, /dev/fd/3 and the like stand for; else -1. Whatever it
+ * leads to is written in place. */
+int staged_named_descriptor(const char *path);
+
 /* `path` must outlive it. After PYRA_OK, one of commit and discard must follow. */
 pyra_status staged_open(staged_file *self, const char *path, pyra_error *error);
 pyra_status staged_write(staged_file *self, const void *data, size_t size, pyra_error *error);

@@ -3,24 +3,14 @@
 #include "text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { READER_POLL_MS = 10 };
 
-static pyra_status open_file(writer *self, pyra_error *error)
-{
-    if (strcmp(self->path, "-") != 0)
-        return staged_open(&self->file, self->path, error);
-    self->file.path = self->name;
-    self->file.descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-    return self->file.descriptor < 0 ? explain_unwritable(self->name, error) : PYRA_OK;
-}
-
 static pyra_status try_to_open(writer *self, pyra_error *error)
 {
-    pyra_status status = open_file(self, error);
+    pyra_status status = staged_open(&self->file, self->path, error);
     if (status != PYRA_OK) {
         if (errno != ENXIO || !self->retry)
             return status;

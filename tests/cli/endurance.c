@@ -21,7 +21,7 @@ static void play(int beats, story tell)
         gauges readings = {{50000000, 80000000, 900000000, 20, 9, 7, 3}};
         int64_t latency_ns = 2 * NS_IN_MS;
         tell((double)beat / beats, beat, &readings, &latency_ns);
-        endurance_add_frame(&run.endurance, latency_ns);
+        endurance_add_frame(&run.endurance, beat * 100 * NS_IN_MS, latency_ns);
         if (beat % 1000 == 0)
             endurance_add_incident(&run.endurance);
         if (endurance_is_due(&run.endurance, beat * 100 * NS_IN_MS))
@@ -111,6 +111,9 @@ static void drift_and_loss_are_found(void **state)
     assert_only_failure("");
     run.engine.fps = 10.02;
     assert_only_failure("rate_drift");
+    run.was_hurried = true;
+    run.engine.queue_frames = 64;
+    assert_only_failure("");
     play(30000, eventful);
     run.frames_in++;
     assert_only_failure("lost_frames");

@@ -142,6 +142,9 @@ class Inputs(Case):
         self.refuse(1, "in -o null", "JPEG", "-pattern_type glob -i 'in/*.JPG'")
         self.refuse(1, "in/%d.JPG -o null", "JPEG", "ffmpeg -i 'in/%d.JPG'")
 
+    def test_an_address_is_named_with_a_command(self):
+        self.refuse(1, "rtsp://camera.invalid/a?b -o null", "ffmpeg -i 'rtsp://camera.invalid/a?b'")
+
     def test_limits_are_met_before_memory_is_spent(self):
         write("wide.png", header(32769, 1))
         write("large.png", header(20000, 20000, 16, 6))
@@ -214,6 +217,24 @@ class Outputs(Case):
         self.assertEqual(
             [read("in/f_1.png"), read("in/f_2.png"), read("frames")], [GOOD, GOOD, read("v.y4m")]
         )
+
+    def test_a_loop_replaces_only_its_own_files(self):
+        write("v.y4m", y4m("W2 H2 Cmono", [b"1234"]))
+        write("out/f_2.png", b"precious")
+        self.refuse(1, "v.y4m in --loop --frames 9 -o out/", "exists")
+        self.assertEqual(read("out/f_2.png"), b"precious")
+
+    def test_a_report_on_a_descriptor_keeps_what_is_there(self):
+        write("log", b"earlier\n")
+        with open("log", "ab") as log:
+            self.go("in -o null --report /dev/stdout", stdout=log)
+        self.assertRegex(read("log"), b'^earlier\n{\n  "frames_in": 2,')
+
+    def test_sheets_of_levels(self):
+        self.go("-e laplacian in/f_1.png -o sheet.raw")
+        self.assertGreater(len(read("sheet.raw")), 16 * 12 * 3 * 4)
+        self.refuse(1, "-e gaussian in -o out/", "sheet", "raw")
+        self.refuse(2, "-e collapse test:8x8:yuv420p -o null", "API")
 
     def test_names_that_would_collide(self):
         write("other/f_1.png", GOOD)

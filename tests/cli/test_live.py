@@ -25,9 +25,9 @@ class Pacing(Case):
         self.assertGreater(result.report["late"], 0)
 
     def test_duration(self):
-        self.assertLessEqual(
-            self.go("test:8x8 --fps 50 --duration 0.2s -o null").report["frames_in"], 10
-        )
+        result = self.go("test:8x8 --fps 50 --duration 0.2s -o null")
+        self.assertLessEqual(result.report["frames_in"], 10)
+        self.assert_counts(result, ended_by="duration")
         self.assert_counts(self.go("test:8x8 --duration 100ms -o null"), ended_by="duration")
 
     def test_a_fast_input_is_dropped_and_counted(self):
