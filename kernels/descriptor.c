@@ -9,21 +9,21 @@ extern const pyra_cpu_code pyra_code_baseline, pyra_code_avx2, pyra_code_avx512;
 #include "cuda/fatbin.h"
 #include "cuda/launches.h"
 
-PYRA_EMBED_FATBIN(pyra_effect_fatbin);
-
 static const pyra_gpu_code gpu_code = {
     .size = sizeof gpu_code,
     .kernel_count = sizeof pyra_gpu_kernels / sizeof *pyra_gpu_kernels,
     .kernel_size = sizeof *pyra_gpu_kernels,
     .kernels = pyra_gpu_kernels,
-    .fatbin = pyra_effect_fatbin,
-    .architectures = PYRA_FATBIN_ARCHITECTURES,
+    .fatbin = pyra_fatbin,
+    .architectures = pyra_fatbin_architectures,
 };
 #endif
 
 static void prepare_constants(const pyra_setup *setup, void *constants, pyra_shape *shape)
 {
     prepare(setup, constants, shape);
+    if (PYRA_ONE_PLANE && shape->planes != 1)
+        shape->refusal = "it defines PYRA_ONE_PLANE but asks for another number";
 }
 
 const pyra_plugin *pyra_plugin_entry(void)

@@ -26,8 +26,8 @@ PYRA_HOST void prepare(const pyra_setup *setup, pyra_constants *k, pyra_shape *s
         k->offset[level] = is_band ? 0.5f : 0;
         k->width[level] = (float)(((setup->width - 1) >> level) + 1);
         k->height[level] = (float)(((setup->height - 1) >> level) + 1);
-        k->left[level] = level > 2 ? k->left[level - 1] + k->width[level - 1]
-                                   : k->width[0] - k->width[1];
+        k->left[level] =
+            level > 2 ? k->left[level - 1] + k->width[level - 1] : k->width[0] - k->width[1];
         k->top[level] = level > 1 ? k->height[1] : 0;
     }
 }

@@ -1,4 +1,5 @@
 /* Lifts faint detail, and leaves strong edges nearly alone so that they grow no halo. */
+#define PYRA_ONE_PLANE 1
 #include <pyrapipe/effect.h>
 
 enum { GAIN, LIMIT, NOISE };

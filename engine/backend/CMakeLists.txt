@@ -10,4 +10,13 @@ foreach(tier IN LISTS tiers)
     set_property(GLOBAL APPEND PROPERTY PYRA_PARTS ${tier})
 endforeach()
 
-target_sources(pyra_backend PRIVATE cuda/absent.c)
+if(PYRAPIPE_HAS_CUDA)
+    pyra_add_part(pyra_cuda
+        SOURCES cuda/buffer.c cuda/checker.c cuda/cuda_processor.c cuda/device.c cuda/frame.c
+                cuda/launch.c cuda/program.c
+        USES pyra_effect pyra_base pyra_kernel_headers)
+    target_include_directories(pyra_cuda SYSTEM PUBLIC ${PYRAPIPE_CUDA_INCLUDE_DIR})
+    pyra_embed_fatbin(pyra_cuda ${kernels}/cuda/check_kernels.cu)
+else()
+    target_sources(pyra_backend PRIVATE cuda/absent.c)
+endif()

@@ -72,9 +72,9 @@ pyra_color_transform color_transform(const image_layout *from, const image_layou
         map = then(map, range_coding(to->bits, range, 0));
 
     const int has_yuv = source == PYRA_MODEL_YUV || target == PYRA_MODEL_YUV;
-    pyra_color_transform transform = {
-        .active = has_yuv ? source != target || from->bits != to->bits
-                          : source == PYRA_MODEL_RGB && target == PYRA_MODEL_GRAY};
+    pyra_color_transform transform = {.active = has_yuv ? source != target || from->bits != to->bits
+                                                        : source == PYRA_MODEL_RGB &&
+                                                              target == PYRA_MODEL_GRAY};
     for (int row = 0; row < 3; row++)
         for (int column = 0; column < 4; column++)
             transform.rows[row][column] = (float)map.rows[row][column];

@@ -49,13 +49,13 @@ pyra_pixel_map layout_pixel_map(const image_layout *layout)
     for (int c = 0; c < 4; c++) {
         const pyra_channel_info *channel = &info->channels[c];
         const int is_chroma = c == 1 || c == 2;
-        map.channels[c] = (pyra_channel_map){
-            .offset_bytes = layout->plane_offset_bytes[channel->plane] +
-                            (size_t)channel->offset * info->sample_bytes,
-            .row_bytes = (uint32_t)layout->stride_bytes[channel->plane],
-            .step_bytes = (uint8_t)(channel->step * info->sample_bytes),
-            .shift_x = is_chroma ? info->chroma_shift_x : 0,
-            .shift_y = is_chroma ? info->chroma_shift_y : 0};
+        map.channels[c] =
+            (pyra_channel_map){.offset_bytes = layout->plane_offset_bytes[channel->plane] +
+                                               (size_t)channel->offset * info->sample_bytes,
+                               .row_bytes = (uint32_t)layout->stride_bytes[channel->plane],
+                               .step_bytes = (uint8_t)(channel->step * info->sample_bytes),
+                               .shift_x = is_chroma ? info->chroma_shift_x : 0,
+                               .shift_y = is_chroma ? info->chroma_shift_y : 0};
     }
     if (info->model == PYRA_MODEL_GRAY)
         layout_keep_luma(&map);

@@ -49,8 +49,8 @@ static pyra_status place_image(image_layout *layout, const frame_plan *plan, pyr
             return FAIL(error, PYRA_ERROR_ARGUMENT, "%s holds 1 to %d bits, not %d", info->name,
                         info->bits, bits);
     }
-    *layout = layout_place(plan->width, plan->height, format, bits ? bits : info->bits,
-                           offset_bytes);
+    *layout =
+        layout_place(plan->width, plan->height, format, bits ? bits : info->bits, offset_bytes);
     return PYRA_OK;
 }
 

@@ -56,7 +56,7 @@ struct processor {
     pyra_status (*finish)(processor *self, processor_result *result, pyra_error *error);
     void (*close)(processor *self); /* waits for the hardware to let go of the jobs' buffers */
     pyra_backend kind;
-    char description[320]; /* "NVIDIA H100 (sm_90)", "avx2, 4 threads" */
+    char description[320];                          /* "NVIDIA H100 (sm_90)", "avx2, 4 threads" */
     uint64_t (*device_used_bytes)(processor *self); /* by every process; NULL for the CPU */
 };
 

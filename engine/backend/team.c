@@ -20,12 +20,18 @@
 #define FLUSH_DENORMALS (_MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON)
 #else
 #define RELAX() __asm__ volatile("isb")
-#define READ_FLOAT_MODE() __extension__({ uint64_t read; __asm__ volatile("mrs %0, fpcr" : "=r"(read)); read; })
+#define READ_FLOAT_MODE()                                                                          \
+    __extension__({                                                                                \
+        uint64_t read;                                                                             \
+        __asm__ volatile("mrs %0, fpcr" : "=r"(read));                                             \
+        read;                                                                                      \
+    })
 #define WRITE_FLOAT_MODE(mode) __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory")
 #define FLUSH_DENORMALS (UINT64_C(1) << 24)
 #endif
 
-/* Waits inside a frame last microseconds, unless the thread that is waited for has lost its core. */
+/* Waits inside a frame last microseconds, unless the thread that is waited for has lost its core.
+ */
 #define SPINS_BEFORE_SLEEP 4000
 
 typedef struct member {

@@ -45,6 +45,7 @@
  *
  * Define any of these as 1 before the #include:
  *   PYRA_COLOR       a pyramid is collapsed for each colour
+ *   PYRA_ONE_PLANE   shape->planes is always 1, which makes for faster code
  *   PYRA_SURVEY      there is a survey function
  *   PYRA_INPUT_3X3   allows pyra_input_3x3(at, input, channel) and pyra_luma_3x3(at, input)
  *   PYRA_BAND_3X3    allows pyra_laplacian_3x3(at, plane) and pyra_state_3x3(at, plane) instead
@@ -65,6 +66,9 @@
 
 #ifndef PYRA_COLOR
 #define PYRA_COLOR 0
+#endif
+#ifndef PYRA_ONE_PLANE
+#define PYRA_ONE_PLANE 0
 #endif
 #ifndef PYRA_SURVEY
 #define PYRA_SURVEY 0
@@ -108,7 +112,9 @@
 /* Unrolled, so that arrays indexed by `index` stay in registers. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define PYRA_EACH(index, count) PYRA_UNROLL for (int index = 0; index < (count); index++)
-#define PYRA_EACH_COLOR(at, color) PYRA_EACH(color, 3) if (color < pyra_colors(at))
+#define PYRA_EACH_COLOR(at, color)                                                                 \
+    PYRA_EACH (color, 3)                                                                           \
+        if (color < pyra_colors(at))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define pyra_clamp(value, low, high) pyra_min(pyra_max(value, low), high)

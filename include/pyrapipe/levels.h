@@ -2,8 +2,8 @@
  *
  * A chain that ends with the effect "gaussian" or "laplacian" delivers a sheet in place of a
  * picture: one grayf32 image that holds every level of every colour, on the 0...1 scale. A chain
- * that starts with "collapse" takes a sheet of Laplacian levels, whose coarsest is the Gaussian, and
- * gives the picture. Either way pyra_config's size and format are the picture's.
+ * that starts with "collapse" takes a sheet of Laplacian levels, whose coarsest is the Gaussian,
+ * and gives the picture. Either way pyra_config's size and format are the picture's.
  */
 #ifndef PYRAPIPE_LEVELS_H
 #define PYRAPIPE_LEVELS_H

@@ -29,7 +29,8 @@ typedef struct pyra_setup {
     int input_count;
     int colors; /* channels that the effect writes: 1 or 3 */
     pyra_filter_taps taps;
-    int chroma_shift_x, chroma_shift_y; /* of the source; effects see chroma repeated to full size */
+    int chroma_shift_x,
+        chroma_shift_y; /* of the source; effects see chroma repeated to full size */
     pyra_model models[PYRA_MAX_INPUTS];
     /* For each input, R, G and B as rows applied to (channel 0, 1, 2, the number 1). YUV of unknown
      * range or matrix is taken as limited BT.709. */

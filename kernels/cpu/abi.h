@@ -19,7 +19,8 @@ typedef struct pyra_cpu_row {
     ptrdiff_t pitch;
     const float *inputs[3]; /* blocks of 3 channels for each input; grey fills only the first */
     const float *gaussian;  /* plane 0, in the work buffer */
-    /* The next level's rows, expanded sideways: blocks of its Gaussians, then its collapsed sums. */
+    /* The next level's rows, expanded sideways: blocks of its Gaussians, then its collapsed sums.
+     */
     const float *coarse[3];
     pyra_expand_rule expand;
     const float *laplacians[3]; /* blocks of planes */

@@ -1,5 +1,6 @@
 /* Between stored samples and rows of floats. Changing the sample type and (de)interleaving are
- * separate passes through the cache, so that a few plain loops, which vectorise, serve every format.
+ * separate passes through the cache, so that a few plain loops, which vectorise, serve every
+ * format.
  */
 #include "rows.h"
 #include "value.h"

@@ -39,7 +39,7 @@ PYRA_INLINE void run_sites(const pyra_cpu_row *shared, row_job job, int is_full_
             collapse_site(&row, &site);
             continue;
         }
-        for (int plane = 0; plane < row.planes; plane++)
+        for (int plane = 0; plane < (PYRA_ONE_PLANE ? 1 : row.planes); plane++)
             pyra_store(row.out + plane * row.out_pitch + x,
                        job == LIFT ? pyra_gaussian(&site, plane) : pyra_laplacian(&site, plane));
     }

@@ -78,8 +78,8 @@ PYRA_INLINE pyra_value pyra_exp2(pyra_value value)
     const pyra_value x = pyra_min(pyra_max(value, -127.0f), 127.0f);
     const pyra_value biased = x + (to_integer + 127);
     const pyra_value f = x - (biased - (to_integer + 127));
-    const pyra_value high = 0.0555041087f + f * (0.00961812911f + f * (0.00133335581f +
-                                                                       f * 0.000154035304f));
+    const pyra_value high =
+        0.0555041087f + f * (0.00961812911f + f * (0.00133335581f + f * 0.000154035304f));
     const pyra_value series = 1.0f + f * (0.693147181f + f * (0.240226507f + f * high));
     return series * (pyra_value)(((pyra_bits)biased & 0xff) << 23);
 }

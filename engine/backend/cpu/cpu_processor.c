@@ -219,7 +219,8 @@ pyra_status cpu_processor_open(const frame_plan *plan, const processor_options *
     cpu_processor *self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY(error, sizeof *self, "the CPU back end");
-    self->base = (processor){.start = start, .finish = finish, .close = close_processor, .kind = PYRA_BACKEND_CPU};
+    self->base = (processor){
+        .start = start, .finish = finish, .close = close_processor, .kind = PYRA_BACKEND_CPU};
     self->plan = *plan;
     self->tier = tier;
     self->can_verify = options->can_verify != 0;

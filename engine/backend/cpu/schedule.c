@@ -32,7 +32,8 @@ void schedule_make(cpu_schedule *schedule, const frame_plan *plan, int threads)
     for (int s = 0; s < plan->step_count; s++) {
         const int levels = plan->steps[s].setup.levels;
         for (int level = 1; level < levels && plan->steps[s].planes; level++)
-            add_pass(schedule, plan, threads, (cpu_pass){.step = s, .level = level, .is_reduce = 1});
+            add_pass(schedule, plan, threads,
+                     (cpu_pass){.step = s, .level = level, .is_reduce = 1});
         for (int level = levels - 1; level >= 0; level--)
             add_pass(schedule, plan, threads, (cpu_pass){.step = s, .level = level});
     }

@@ -32,7 +32,9 @@ static float *take_rows(strip *self, float *scratch, int rows)
 
 static row_ring take_ring(strip *self, float *scratch, int count, int planes)
 {
-    return (row_ring){take_rows(self, scratch, count * planes), planes * self->row.pitch, count,
+    return (row_ring){take_rows(self, scratch, count * planes),
+                      planes * self->row.pitch,
+                      count,
                       {-1, -1, -1, -1, -1}};
 }
 
@@ -93,8 +95,8 @@ static size_t row_offset(const pyra_plane_map *map, int plane, int y)
 
 static pyra_frame_row frame_row(const strip *self, const pyra_pixel_map *map, int y)
 {
-    return (pyra_frame_row){map, y, self->map->width, self->map->height, self->spare,
-                            self->row.pitch};
+    return (pyra_frame_row){
+        map, y, self->map->width, self->map->height, self->spare, self->row.pitch};
 }
 
 static float *input_block(strip *self, int y)
@@ -188,8 +190,8 @@ static void aim_at_laplacians(strip *self, int y)
 {
     pyra_cpu_row *row = &self->row;
     aim_at_gaussians(self, y);
-    row->expand = pyra_expand_at(self->run->step->setup.taps, y,
-                                 pyra_level_side(self->map->height, 1));
+    row->expand =
+        pyra_expand_at(self->run->step->setup.taps, y, pyra_level_side(self->map->height, 1));
     row->coarse[0] = coarse_block(self, row->expand.before);
     row->coarse[1] = coarse_block(self, row->expand.middle);
     row->coarse[2] = coarse_block(self, row->expand.after);

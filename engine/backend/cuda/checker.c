@@ -1,0 +1,110 @@
+#include "checker.h"
+
+#include "sizes.h"
+
+#include "cuda/fatbin.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#define BLOCKS_PER_MULTIPROCESSOR 8
+#define TASK_WORDS ((size_t)64 * PYRA_CHECKSUM_PAGE_WORDS)
+
+pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error)
+{
+    static const char *const names[CHECK_KERNELS] = {"checksum", "compare", "flip", "trap",
+                                                     "stall"};
+    checker->device = device;
+    RETURN_IF_FAILED(cuda_module_load(device, pyra_fatbin, pyra_fatbin_architectures,
+                                      "this pyrapipe", &checker->module, error));
+    for (int i = 0; i < CHECK_KERNELS; i++)
+        CUDA_TRY(cuModuleGetFunction, &checker->kernels[i], checker->module, names[i]);
+    return PYRA_OK;
+}
+
+void checker_close(cuda_checker *checker)
+{
+    if (checker->module)
+        checker->device->cuModuleUnload(checker->module);
+}
+
+pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
+                            pyra_check_launch arguments, CUstream stream, pyra_error *error)
+{
+    const cuda_device *device = checker->device;
+    const size_t blocks = SMALLER(divide_up(arguments.bytes / 16, PYRA_CHECK_THREADS),
+                                  (size_t)device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR);
+    const CUlaunchConfig config = {.gridDimX = blocks ? (unsigned)blocks : 1,
+                                   .gridDimY = 1,
+                                   .gridDimZ = 1,
+                                   .blockDimX = blocks ? PYRA_CHECK_THREADS : 1,
+                                   .blockDimY = 1,
+                                   .blockDimZ = 1,
+                                   .hStream = stream};
+    void *pointers[] = {&arguments};
+    return CUDA_CALL(device, error, cuLaunchKernelEx, &config, checker->kernels[kernel], pointers,
+                     NULL);
+}
+
+typedef struct checksum_job {
+    const uint64_t *words;
+    size_t count;
+    atomic_uint_least64_t sum;
+} checksum_job;
+
+static void sum_pages(void *argument, int task, int member)
+{
+    (void)member;
+    checksum_job *job = argument;
+    const size_t end = SMALLER(((size_t)task + 1) * TASK_WORDS, job->count);
+    uint64_t sum = 0;
+    for (size_t page = (size_t)task * TASK_WORDS; page < end; page += PYRA_CHECKSUM_PAGE_WORDS) {
+        const size_t page_end = SMALLER(page + PYRA_CHECKSUM_PAGE_WORDS, end);
+        /* A cache line at a time, with the next page on its way: hardware stops at a page's end. */
+        uint64_t lanes __attribute__((vector_size(64))) = {0},
+                       line __attribute__((vector_size(64)));
+        for (size_t i = page; i < page_end; i += sizeof line / sizeof *job->words) {
+            __builtin_prefetch(job->words + SMALLER(i + PYRA_CHECKSUM_PAGE_WORDS, end - 1));
+            memcpy(&line, job->words + i, sizeof line);
+            lanes += line;
+        }
+        for (size_t lane = 0; lane < sizeof line / sizeof *job->words; lane++)
+            sum += lanes[lane] * pyra_checksum_weight(page);
+    }
+    atomic_fetch_add(&job->sum, sum);
+}
+
+uint64_t host_checksum(team *threads, const void *data, size_t bytes)
+{
+    checksum_job job = {.words = data, .count = bytes / sizeof *job.words};
+    team_run(threads, sum_pages, &job, (int)divide_up(job.count, TASK_WORDS));
+    return atomic_load(&job.sum);
+}
+
+int host_checksum_threads(size_t bytes, int available)
+{
+    const size_t bytes_worth_a_thread = (size_t)1 << 20;
+    /* A quarter of the cores is left to the threads that feed the card. */
+    return (int)SMALLER(divide_up(bytes, bytes_worth_a_thread),
+                        (size_t)(available - available / 4));
+}
+
+pyra_status pyra_device_query(int index, pyra_device_info *info, pyra_error *error)
+{
+    if (!info || info->size < offsetof(pyra_device_info, code) + sizeof info->code)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "set the size to sizeof(pyra_device_info)");
+    cuda_device device;
+    const pyra_status found = cuda_device_find(&device, index, error);
+    if (found != PYRA_OK)
+        return found;
+    size_t memory_bytes;
+    if (CUDA_CALL(&device, error, cuDeviceTotalMem, &memory_bytes, device.handle) != PYRA_OK)
+        return PYRA_ERROR_BACKEND;
+    memcpy(info->name, device.name, sizeof info->name);
+    info->major = device.architecture / 10;
+    info->minor = device.architecture % 10;
+    info->memory_bytes = memory_bytes;
+    info->usable =
+        cuda_describe_code(&device, pyra_fatbin_architectures, info->code, sizeof info->code);
+    return PYRA_OK;
+}

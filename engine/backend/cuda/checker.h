@@ -1,0 +1,39 @@
+/* The engine's own kernels, for verification and drills, and the host's side of a checksum. */
+#ifndef ENGINE_BACKEND_CUDA_CHECKER_H
+#define ENGINE_BACKEND_CUDA_CHECKER_H
+
+#include "../team.h"
+#include "device.h"
+
+#include "cuda/checks.h"
+
+typedef enum check_kernel {
+    CHECK_CHECKSUM,
+    CHECK_COMPARE,
+    CHECK_FLIP,
+    CHECK_TRAP,
+    CHECK_STALL,
+    CHECK_KERNELS
+} check_kernel;
+
+typedef struct cuda_checker {
+    const cuda_device *device;
+    CUmodule module;
+    CUfunction kernels[CHECK_KERNELS];
+} cuda_checker;
+
+/* It starts as zeros, and is closed after an error too. */
+pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error);
+void checker_close(cuda_checker *checker);
+
+/* One thread where arguments.bytes is 0, else the whole card. */
+pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
+                            pyra_check_launch arguments, CUstream stream, pyra_error *error);
+
+/* What CHECK_CHECKSUM gives for the same bytes. */
+uint64_t host_checksum(team *threads, const void *data, size_t bytes);
+
+/* As many threads as a checksum of that length has work for, of at most `available`. */
+int host_checksum_threads(size_t bytes, int available);
+
+#endif

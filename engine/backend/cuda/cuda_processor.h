@@ -1,0 +1,58 @@
+/* The CUDA processor's state, shared by the file that sets it up and the one that runs frames. */
+#ifndef ENGINE_BACKEND_CUDA_CUDA_PROCESSOR_H
+#define ENGINE_BACKEND_CUDA_CUDA_PROCESSOR_H
+
+#include "../processor.h"
+#include "checker.h"
+#include "program.h"
+
+enum { UPLOAD, COMPUTE, DOWNLOAD, STREAMS };
+enum { UPLOADED, BEGUN, COMPUTED, CHECKED, DELIVERED, EVENTS };
+enum { FIRST, SECOND, COMPUTATIONS }; /* only verification has a second */
+
+/* What a lane has in pinned memory. */
+typedef struct lane_mailbox {
+    _Alignas(64) char constants[PLAN_MAX_CONSTANT_BYTES];
+    pyra_gpu_findings findings;
+} lane_mailbox;
+
+/* One frame on its way through the streams. */
+typedef struct cuda_lane {
+    cuda_buffer input, output, findings;
+    CUevent events[EVENTS];
+    CUgraphExec graphs[COMPUTATIONS][2]; /* by which state buffer is the old one */
+    lane_mailbox *mailbox;
+    processor_job job;
+} cuda_lane;
+
+typedef struct cuda_processor {
+    processor base;
+    frame_plan plan;
+    processor_options options;
+    cuda_device device;
+    cuda_program program;
+    cuda_checker checker;
+    team *checksum_team;
+    void *pinned_frames;
+    lane_mailbox *mailboxes;
+
+    CUstream streams[STREAMS];
+    cuda_lane lanes[PROCESSOR_MAX_LANES];
+    cuda_buffer work[COMPUTATIONS], between[COMPUTATIONS][2], states[2];
+    cuda_buffer second_output, second_state;
+
+    /* The thread in `start` owns these. */
+    uint64_t started;
+    int old_state;
+    char constants_on_device[PLAN_MAX_CONSTANT_BYTES];
+    /* And the thread in `finish` this. */
+    uint64_t finished;
+} cuda_processor;
+
+frame_buffers cuda_lane_buffers(cuda_processor *self, cuda_lane *lane, int computation,
+                                int old_state);
+
+pyra_status cuda_start_frame(processor *base, const processor_job *job, pyra_error *error);
+pyra_status cuda_finish_frame(processor *base, processor_result *result, pyra_error *error);
+
+#endif

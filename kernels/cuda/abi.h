@@ -1,0 +1,76 @@
+/* What the CUDA back end and a plugin's kernels agree on. Structs grow only at the end. */
+#ifndef PYRAPIPE_KERNELS_CUDA_ABI_H
+#define PYRAPIPE_KERNELS_CUDA_ABI_H
+
+#include "../pixel_map.h"
+
+/* Pixels that have kernels of their own. The RGB ones include BGR. */
+typedef enum pyra_gpu_layout {
+    PYRA_LAYOUT_ANY, /* driven by the pixel map */
+    PYRA_LAYOUT_GRAY8,
+    PYRA_LAYOUT_GRAY16,
+    PYRA_LAYOUT_GRAYF32,
+    PYRA_LAYOUT_RGB24,
+    PYRA_LAYOUT_RGBA,
+    PYRA_LAYOUT_RGB48,
+    PYRA_LAYOUT_FLOAT_PLANES /* three, as between the effects of a chain */
+} pyra_gpu_layout;
+
+/* Each step loads its own copy of the module, and finds these two in constant memory. */
+#define PYRA_GPU_STEP_SYMBOL "pyra_step"
+#define PYRA_GPU_CONSTANTS_SYMBOL "pyra_constant_bytes"
+
+typedef struct pyra_gpu_step {
+    pyra_filter_taps taps;
+    int32_t level_count, colors, planes;
+    int32_t output_layout;
+    pyra_pixel_map output;
+    pyra_pixel_map inputs[PYRA_MAX_INPUTS];
+    /* All zeros past the coarsest, and so is the start of the work buffer. */
+    pyra_level_map levels[PYRA_MAX_LEVELS + 1];
+    pyra_color_transform output_transform;
+} pyra_gpu_step;
+
+/* The one argument of every kernel. Textures are linear and hold unsigned words: 16 bytes a texel,
+ * but for the input, which has the kernel's texel_bytes. */
+typedef struct pyra_gpu_launch {
+    uint64_t input_texture, work_texture, state_texture;
+    char *output;
+    float *work, *next_state;
+    int32_t level; /* the finer one of the two that it works between */
+    /* A kernel may start before the one ahead of it has ended. Where this is 0, that is a collapse,
+     * and only the collapsed sums are still to come. */
+    int32_t follows_reduce;
+    int32_t zero;
+} pyra_gpu_launch;
+
+typedef enum pyra_gpu_role {
+    PYRA_GPU_LIFT,   /* level 0 to level 1, every plane */
+    PYRA_GPU_REDUCE, /* one level, with the plane in the grid's z */
+    PYRA_GPU_TAIL,   /* one block: from a Gaussian level up to the coarsest and back to its sums */
+    PYRA_GPU_COLLAPSE, /* one level */
+    PYRA_GPU_FINISH    /* level 0 */
+} pyra_gpu_role;
+
+typedef struct pyra_gpu_kernel {
+    const char *name;
+    uint32_t role;
+    uint32_t input_layout;   /* of every input */
+    uint32_t output_layouts; /* a bit for each; a colour transform needs PYRA_LAYOUT_ANY */
+    uint32_t texel_bytes;
+    uint32_t block_x, block_y;
+    uint32_t tile_width, tile_height; /* of a block, in the level that it writes */
+    /* A tail takes a float of shared memory for each plane and sum of each of its pixels, and is
+     * worth running on at most this many. */
+    uint32_t max_tail_floats;
+} pyra_gpu_kernel;
+
+typedef struct pyra_gpu_code {
+    uint32_t size;
+    uint32_t kernel_count, kernel_size;
+    const pyra_gpu_kernel *kernels; /* the first that fits is used */
+    const void *fatbin;
+    const int *architectures; /* 90 for sm_90, ascending, then 0; the last has PTX too */
+} pyra_gpu_code;
+
+#endif

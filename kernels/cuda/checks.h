@@ -1,0 +1,29 @@
+/* Verification, as the host and the device both see it. */
+#ifndef PYRAPIPE_KERNELS_CUDA_CHECKS_H
+#define PYRAPIPE_KERNELS_CUDA_CHECKS_H
+
+#include "../pyramid.h"
+
+#define PYRA_CHECK_THREADS 256
+
+/* A checksum adds 64-bit words, each times an odd weight for its page. So it changes with any one
+ * word and with a page out of place, and its parts can be summed in any order. */
+#define PYRA_CHECKSUM_PAGE_WORDS 512
+
+PYRA_INLINE uint64_t pyra_checksum_weight(uint64_t word_index)
+{
+    return 2 * (word_index / PYRA_CHECKSUM_PAGE_WORDS) + 1;
+}
+
+typedef struct pyra_gpu_findings {
+    uint64_t input_checksum, output_checksum;
+    uint64_t computations_differ;
+} pyra_gpu_findings;
+
+/* The argument of the kernels in check_kernels.cu. `bytes` is a multiple of 16. */
+typedef struct pyra_check_launch {
+    uint64_t first, second, bytes;
+    uint64_t result;
+} pyra_check_launch;
+
+#endif

@@ -1,0 +1,265 @@
+/* A site of 8x2 pixels, whose neighbours to the left and right are the warp's other lanes. */
+#pragma once
+
+#include "pixels.cuh"
+#include "site.cuh"
+
+#include <type_traits>
+
+namespace pyra
+{
+
+struct stored_level; /* in place of a pixel layout, at every level but 0 */
+
+template <class Layout>
+struct group_site {
+    using value = group;
+    static constexpr bool is_full_size = !std::is_same_v<Layout, stored_level>;
+
+    const pyra_gpu_launch &launch;
+    int level, width, height;
+    /* Lanes outside the level repeat the nearest group, and rows outside are reflected, so every
+     * fetch stays inside. */
+    int x, y, rows[2];
+    bool is_owner; /* it is inside, and not halo */
+    int sums_awaited = 0;
+    value surveyed;
+
+    /* `top` is even and inside the level. Every fetch depends on `awaited`. */
+    PYRA_DEVICE group_site(const pyra_gpu_launch &of, int top, int awaited)
+        : launch(of), level(is_full_size ? 0 : of.level), width(pyra_step.levels[level].width),
+          height(pyra_step.levels[level].height), y(top)
+    {
+        x = min(max(unclamped_x(), awaited), (width - 1) & -group_width);
+        rows[0] = y;
+        rows[1] = y + 1 < height ? y + 1 : max(y - 1, 0);
+        is_owner = is_inner_lane() && unclamped_x() < width;
+        take_survey(*this);
+    }
+
+    static PYRA_DEVICE int unclamped_x()
+    {
+        return (int(blockIdx.x * PYRA_WARP_GROUPS + threadIdx.x) - 1) * group_width;
+    }
+
+    static PYRA_DEVICE bool is_inner_lane()
+    {
+        return threadIdx.x - 1 < PYRA_WARP_GROUPS;
+    }
+
+    static PYRA_DEVICE int colors()
+    {
+        if constexpr (is_full_size)
+            if (Layout::channels)
+                return min(Layout::channels, 3);
+        return pyra_step.colors;
+    }
+
+    PYRA_DEVICE value columns() const
+    {
+        value positions;
+        PYRA_FOR (i, 2 * group_width)
+            positions.v[i] = float(x) + float(i % group_width);
+        return positions;
+    }
+
+    PYRA_DEVICE value lines() const
+    {
+        value positions;
+        PYRA_FOR (i, 2 * group_width)
+            positions.v[i] = float(rows[i / group_width]);
+        return positions;
+    }
+
+    PYRA_DEVICE value input(int index, int channel) const
+    {
+        if constexpr (is_full_size)
+            return Layout::channel(launch.input_texture, pyra_step.inputs[index], channel, x, rows);
+        else
+            return 0;
+    }
+
+    PYRA_DEVICE value luma(int index) const
+    {
+        if constexpr (is_full_size)
+            return Layout::luma(launch.input_texture, pyra_step.inputs[index], x, rows);
+        else
+            return 0;
+    }
+
+    PYRA_DEVICE value load(uint64_t texture, const pyra_plane_map &map, int plane) const
+    {
+        value loaded;
+        PYRA_FOR (quarter, 4) {
+            const patch<4> quad =
+                fetch_quad(texture, quad_index(map, plane, x, rows[quarter / 2]) + quarter % 2);
+            PYRA_FOR (i, 4)
+                loaded.v[4 * quarter + i] = quad.v[i];
+        }
+        return loaded;
+    }
+
+    PYRA_DEVICE void store(float *buffer, const pyra_plane_map &map, int plane,
+                           const value &values) const
+    {
+        PYRA_FOR (quarter, 4)
+            if (is_owner && y + quarter / 2 < height)
+                store_quad(buffer, quad_index(map, plane, x, y + quarter / 2) + quarter % 2,
+                           values.v + 4 * quarter);
+    }
+
+    PYRA_DEVICE value gaussian(int plane) const
+    {
+        if constexpr (is_full_size)
+            return effect<group_site>::lift(constants_for<group_site>(), this, plane);
+        else
+            return load(launch.work_texture, pyra_step.levels[level].gaussian, plane);
+    }
+
+    PYRA_DEVICE value state(int plane) const
+    {
+        return load(launch.state_texture, pyra_step.levels[level].state, plane);
+    }
+
+    /* State outlives the frame and may be its output, so nothing stray is left past a row's end. */
+    PYRA_DEVICE void keep(int plane, value values) const
+    {
+        PYRA_FOR (i, 2 * group_width)
+            values.v[i] = x + i % group_width < width ? values.v[i] : 0;
+        store(launch.next_state, pyra_step.levels[level].state, plane, values);
+    }
+
+    /* Above the coarsest level the map is empty, and this leads to the work buffer's zeros. */
+    PYRA_DEVICE int coarse_x() const
+    {
+        return pyra_is_coarsest(this) ? 0 : x >> 1;
+    }
+
+    PYRA_DEVICE patch<4> coarse_row(const pyra_plane_map &map, int plane, int column, int row) const
+    {
+        return fetch_quad(launch.work_texture, quad_index(map, plane, column, row));
+    }
+
+    PYRA_DEVICE void expand_sideways(const patch<4> &own, float *out) const
+    {
+        const int coarse_left = pyra_level_side(width, 1) - (x >> 1);
+        float s[6] = {
+            __shfl_up_sync(whole_warp, own.v[3], 1),  own.v[0], own.v[1], own.v[2], own.v[3],
+            __shfl_down_sync(whole_warp, own.v[0], 1)};
+        PYRA_FOR (i, 4)
+            s[i + 2] = i + 1 < coarse_left ? s[i + 2] : s[i + 1];
+        s[0] = x == 0 ? s[2] : s[0];
+        PYRA_FOR (i, 4) {
+            out[2 * i] = PYRA_EXPAND_EVEN(pyra_step.taps, s[i], s[i + 1], s[i + 2]);
+            out[2 * i + 1] = PYRA_EXPAND_ODD(pyra_step.taps, s[i + 1], s[i + 2]);
+        }
+    }
+
+    /* Down the columns first, which leaves two rows to shuffle and not three. */
+    PYRA_DEVICE value expand(const pyra_plane_map &map, int plane, int column) const
+    {
+        const pyra_expand_rule rule =
+            pyra_expand_at(pyra_step.taps, y & ~1, pyra_level_side(height, 1));
+        const patch<4> before = coarse_row(map, plane, column, rule.before);
+        const patch<4> middle = coarse_row(map, plane, column, rule.middle);
+        const patch<4> after = coarse_row(map, plane, column, rule.after);
+        value fine;
+        expand_sideways(PYRA_EXPAND_EVEN(pyra_step.taps, before, middle, after), fine.v);
+        expand_sideways(PYRA_EXPAND_ODD(pyra_step.taps, middle, after), fine.v + group_width);
+        return fine;
+    }
+
+    PYRA_DEVICE value expanded(int plane) const
+    {
+        return expand(pyra_step.levels[level + 1].gaussian, plane, coarse_x());
+    }
+
+    /* One row with REACH pixels of each neighbour, reflected at the level's edges. */
+    template <int REACH>
+    PYRA_DEVICE patch<group_width + 2 * REACH> widen(const float *own) const
+    {
+        patch<group_width + 2 * REACH> wide;
+        float *const f = wide.v + REACH;
+        PYRA_FOR (i, group_width)
+            f[i] = own[i];
+        PYRA_FOR (i, REACH) {
+            const float left = __shfl_up_sync(whole_warp, own[group_width - 1 - i], 1);
+            f[-1 - i] = x > 0 ? left : width > i + 1 ? own[i + 1] : own[0];
+        }
+        /* Reduce is centred on even columns, so it too needs just one from the right. */
+        f[group_width] = __shfl_down_sync(whole_warp, own[0], 1);
+        const int inside = width - x;
+        if (inside <= group_width) {
+            PYRA_FOR (i, group_width) {
+                if (inside == i + 1)
+                    f[i + 1] = f[i - 1];
+                if (REACH == 2 && i % 2 == 0 && inside == i + 1)
+                    f[i + 2] = f[i - REACH];
+            }
+        }
+        return wide;
+    }
+
+    /* The rows just above and below this site, as a site. */
+    PYRA_DEVICE group_site outer() const
+    {
+        group_site other = *this;
+        other.rows[0] = pyra_reflect(y - 1, height);
+        other.rows[1] = pyra_reflect(y + 2, height);
+        return other;
+    }
+
+    PYRA_DEVICE window<value> window_of(const value &own, const value &outside) const
+    {
+        const patch<group_width + 2> wide[4] = {widen<1>(outside.v), widen<1>(own.v),
+                                                widen<1>(own.v + group_width),
+                                                widen<1>(outside.v + group_width)};
+        window<value> around;
+        PYRA_FOR (place, 9)
+            PYRA_FOR (i, 2 * group_width)
+                around.at[place / 3][place % 3].v[i] =
+                    wide[place / 3 + i / group_width].v[place % 3 + i % group_width];
+        return around;
+    }
+
+    template <class Read>
+    PYRA_DEVICE window<value> around(Read read) const
+    {
+        return window_of(read(*this), read(outer()));
+    }
+
+    PYRA_DEVICE window<value> laplacians_around(int plane) const
+    {
+        group_site other = outer();
+        take_survey(other);
+        const pyra_plane_map &map = pyra_step.levels[level + 1].gaussian;
+        value outside;
+        PYRA_FOR (row, 2) {
+            const pyra_expand_rule rule =
+                pyra_expand_at(pyra_step.taps, other.rows[row], pyra_level_side(height, 1));
+            expand_sideways(PYRA_EXPAND(rule, coarse_row(map, plane, coarse_x(), rule.before),
+                                        coarse_row(map, plane, coarse_x(), rule.middle),
+                                        coarse_row(map, plane, coarse_x(), rule.after)),
+                            outside.v + row * group_width);
+        }
+        outside = other.gaussian(plane) - outside;
+        value own = gaussian(plane) - expanded(plane);
+        PYRA_FOR (i, group_width) /* below the last row lies the one above it */
+            own.v[group_width + i] = y + 1 < height ? own.v[group_width + i] : outside.v[i];
+        return window_of(own, outside);
+    }
+
+    PYRA_DEVICE value band_at(int of_level, int output, value at_x, value at_y) const
+    {
+        const pyra_level_map &map = pyra_step.levels[of_level + sums_awaited];
+        at_x = pyra_min(pyra_max(at_x, 0), float(map.width - 1));
+        at_y = pyra_min(pyra_max(at_y, 0), float(map.height - 1));
+        value bands;
+        PYRA_FOR (i, 2 * group_width)
+            bands.v[i] = fetch_float(launch.work_texture, map.collapsed, output, int(at_x.v[i]),
+                                     int(at_y.v[i]));
+        return bands;
+    }
+};
+
+} // namespace pyra

@@ -1,0 +1,268 @@
+/* Between stored samples and the floats of a group. */
+#pragma once
+
+#include "memory.cuh"
+
+#include <float.h>
+
+#ifndef PYRA_STORE
+#define PYRA_STORE __stcs
+#endif
+
+namespace pyra
+{
+
+constexpr int group_width = PYRA_GROUP_WIDTH;
+using group = patch<2 * group_width>;
+
+/* A float with this exponent has an integer in its mantissa. Moving samples in and out of there
+ * takes the ordinary pipes, which are eight times as wide as the one that converts. */
+constexpr float integer_exponent = 8388608.0f;
+constexpr uint32_t integer_exponent_bits = 0x4b000000;
+
+PYRA_DEVICE float finite_or_zero(float value)
+{
+    return fabsf(value) <= FLT_MAX ? value : 0;
+}
+
+PYRA_DEVICE float decode(uint32_t integer_in_mantissa, float scale)
+{
+    return fmaf(__uint_as_float(integer_in_mantissa), scale, -integer_exponent * scale);
+}
+
+PYRA_DEVICE uint32_t encode(float value, float max_value)
+{
+    return __float_as_uint(fmaf(__saturatef(value), max_value, integer_exponent));
+}
+
+PYRA_DEVICE bool is_bgr(const pyra_pixel_map &map)
+{
+    return uint32_t(map.channels[0].offset_bytes) % PYRA_ROW_ALIGN_BYTES != 0;
+}
+
+/* Pixels whose CHANNELS samples of BYTES each lie together, with nothing between. */
+template <int BYTES, int CHANNELS>
+struct packed {
+    static constexpr int channels = CHANNELS;
+    static constexpr int row_words = group_width * BYTES * CHANNELS / 4;
+    static constexpr int texel_words = row_words % 4 ? 2 : 4;
+    static constexpr int row_texels = row_words / texel_words;
+
+    static PYRA_DEVICE int texel_index(const pyra_channel_map &plane, int x, int y)
+    {
+        return int(pyra_plane_start(&plane) / (4 * texel_words)) +
+               y * int(plane.row_bytes / (4 * texel_words)) + (x >> 3) * row_texels;
+    }
+
+    /* The sample at `place` in each pixel. */
+    static PYRA_DEVICE group load(uint64_t texture, const pyra_pixel_map &map, int place, int x,
+                                  const int rows[2])
+    {
+        const int padding = BYTES == 2 && CHANNELS == 1 ? map.low_padding_bits : 0;
+        const uint32_t significant = (0xffffu >> padding << padding) * 0x10001u;
+        const float scale = __uint_as_float(__float_as_uint(map.scale) - (padding << 23));
+        group values;
+        PYRA_FOR (row, 2) {
+            uint32_t words[row_words + 2];
+            PYRA_FOR (texel, row_texels) {
+                const uint4 got =
+                    fetch(texture, texel_index(map.channels[0], x, rows[row]) + texel);
+                uint32_t *to = words + texel * texel_words;
+                to[0] = got.x, to[1] = got.y, to[2] = got.z, to[3] = got.w;
+            }
+            PYRA_FOR (i, group_width) {
+                const int byte = (i * CHANNELS + place) * BYTES;
+                const uint32_t word = words[byte / 4] & significant;
+                const uint32_t pick = BYTES == 1 ? 0x7440 + byte % 4 : 0x7410 + byte % 4 * 0x11;
+                values.v[row * group_width + i] =
+                    BYTES == 4 ? finite_or_zero(__uint_as_float(word))
+                               : decode(__byte_perm(word, integer_exponent_bits, pick), scale);
+            }
+        }
+        return values;
+    }
+
+    static PYRA_DEVICE group channel(uint64_t texture, const pyra_pixel_map &map, int channel,
+                                     int x, const int rows[2])
+    {
+        if (CHANNELS == 1)
+            return load(texture, map, 0, x, rows);
+        if (CHANNELS == 4 && channel == PYRA_ALPHA)
+            return load(texture, map, PYRA_ALPHA % CHANNELS, x, rows);
+        const group first = load(texture, map, 0, x, rows);
+        const group second = load(texture, map, 1 % CHANNELS, x, rows);
+        const group third = load(texture, map, 2 % CHANNELS, x, rows);
+        const bool is_first = (channel == 0) != is_bgr(map);
+        group picked;
+        PYRA_FOR (i, 2 * group_width)
+            picked.v[i] = channel == 1 ? second.v[i] : is_first ? first.v[i] : third.v[i];
+        return picked;
+    }
+
+    static PYRA_DEVICE group luma(uint64_t texture, const pyra_pixel_map &map, int x,
+                                  const int rows[2])
+    {
+        if (CHANNELS == 1)
+            return load(texture, map, 0, x, rows);
+        const float red = !is_bgr(map), blue = is_bgr(map);
+        return PYRA_LUMA(red, 0, blue) * load(texture, map, 0, x, rows) +
+               PYRA_LUMA(0, 1, 0) * load(texture, map, 1 % CHANNELS, x, rows) +
+               PYRA_LUMA(blue, 0, red) * load(texture, map, 2 % CHANNELS, x, rows);
+    }
+
+    static PYRA_DEVICE void store(char *frame, const pyra_pixel_map &map,
+                                  const pyra_channel_map &plane, const group *from, int x, int y,
+                                  int rows)
+    {
+        const bool swaps = CHANNELS >= 3 && is_bgr(map);
+        const int padding = BYTES == 2 && CHANNELS == 1 ? map.low_padding_bits : 0;
+        PYRA_FOR (row, 2) {
+            uint32_t codes[group_width * CHANNELS], words[row_words + 2];
+            PYRA_FOR (sample, group_width * CHANNELS) {
+                const int i = row * group_width + sample / CHANNELS, c = sample % CHANNELS;
+                const int other = CHANNELS >= 3 && c % 2 == 0 ? 2 - c : c;
+                const float value = swaps ? from[other].v[i] : from[c].v[i];
+                codes[sample] = BYTES == 4 ? __float_as_uint(finite_or_zero(value))
+                                           : encode(value, map.max_value);
+            }
+            PYRA_FOR (word, row_words) {
+                const uint32_t *next = codes + word * (4 / BYTES);
+                if constexpr (BYTES == 1)
+                    words[word] = __byte_perm(__byte_perm(next[0], next[1], 0x40),
+                                              __byte_perm(next[2], next[3], 0x40), 0x5410);
+                else if constexpr (BYTES == 2)
+                    words[word] = __byte_perm(next[0], next[1], 0x5410) << padding;
+                else
+                    words[word] = next[0];
+            }
+            PYRA_FOR (texel, row_texels) {
+                const uint32_t *w = words + texel * texel_words;
+                const int index = texel_index(plane, x, y + row) + texel;
+                if (row < rows && texel_words == 4)
+                    PYRA_STORE(reinterpret_cast<uint4 *>(frame) + index,
+                               make_uint4(w[0], w[1], w[2], w[3]));
+                else if (row < rows)
+                    PYRA_STORE(reinterpret_cast<uint2 *>(frame) + index, make_uint2(w[0], w[1]));
+            }
+        }
+    }
+};
+
+/* Any format, a word at a time. */
+struct mapped {
+    static constexpr int channels = 0;
+    static constexpr int texel_words = 1;
+
+    static PYRA_DEVICE group channel(uint64_t texture, const pyra_pixel_map &map, int channel,
+                                     int x, const int rows[2])
+    {
+        const pyra_channel_map &place = map.channels[channel];
+        const uint32_t mask = (map.sample_bytes == 1 ? 0xffu : 0xffffu) >> map.low_padding_bits;
+        group values;
+        PYRA_FOR (row, 2) {
+            const int first_word = int(place.offset_bytes / 4) +
+                                   (rows[row] >> place.shift_y) * int(place.row_bytes / 4) +
+                                   (x >> place.shift_x >> 2) * place.step_bytes;
+            PYRA_FOR (i, group_width) {
+                const uint32_t byte =
+                    uint32_t(place.offset_bytes) % 4 + (i >> place.shift_x) * place.step_bytes;
+                const uint32_t word = fetch(texture, first_word + byte / 4).x;
+                const uint32_t code = word >> (byte % 4 * 8 + map.low_padding_bits) & mask;
+                values.v[row * group_width + i] =
+                    map.sample_bytes == 4 ? finite_or_zero(__uint_as_float(word))
+                                          : decode(code | integer_exponent_bits, map.scale);
+            }
+        }
+        return values;
+    }
+
+    static PYRA_DEVICE group luma(uint64_t texture, const pyra_pixel_map &map, int x,
+                                  const int rows[2])
+    {
+        const bool is_rgb = map.model == PYRA_MODEL_RGB;
+        group sum = 0;
+#pragma unroll 1
+        for (int c = 0; c < (is_rgb ? 3 : 1); c++)
+            sum += (is_rgb ? PYRA_LUMA(c == 0, c == 1, c == 2) : 1) *
+                   channel(texture, map, c, x, rows);
+        return sum;
+    }
+
+    /* `columns` and `rows` say how much of the group is inside the frame. */
+    static PYRA_DEVICE void store(char *frame, const pyra_pixel_map &map, int channel, group values,
+                                  int x, int y, int columns, int rows)
+    {
+        const pyra_channel_map &place = map.channels[channel];
+        PYRA_FOR (i, 2 * group_width) /* what a chroma sample covers outside repeats the edge */
+            if (i % 2 && i % group_width == columns)
+                values.v[i] = values.v[i - 1];
+        PYRA_FOR (i, group_width)
+            if (place.shift_y && rows == 2)
+                values.v[i] = 0.5f * (values.v[i] + values.v[i + group_width]);
+        PYRA_FOR (i, 2 * group_width) {
+            const int row = i / group_width, column = i % group_width;
+            if (row >= rows || row & place.shift_y || column & place.shift_x)
+                continue;
+            const float value =
+                place.shift_x ? 0.5f * (values.v[i] + values.v[i | 1]) : values.v[i];
+            char *const to = frame + place.offset_bytes +
+                             uint64_t((y + row) >> place.shift_y) * place.row_bytes +
+                             ((x + column) >> place.shift_x) * place.step_bytes;
+            const uint32_t code = encode(value, map.max_value) << map.low_padding_bits;
+            if (map.sample_bytes == 1)
+                *reinterpret_cast<uint8_t *>(to) = uint8_t(code);
+            else if (map.sample_bytes == 2)
+                *reinterpret_cast<uint16_t *>(to) = uint16_t(code);
+            else
+                *reinterpret_cast<float *>(to) = finite_or_zero(value);
+        }
+    }
+};
+
+namespace layout
+{
+using GRAY8 = packed<1, 1>;
+using GRAY16 = packed<2, 1>;
+using GRAYF32 = packed<4, 1>;
+using RGB24 = packed<1, 3>;
+using RGBA = packed<1, 4>;
+using RGB48 = packed<2, 3>;
+using ANY = mapped;
+} // namespace layout
+
+/* Writes a group in the step's output layout, which is one of OUTPUTS. */
+template <uint32_t OUTPUTS>
+PYRA_DEVICE void store_pixels(char *frame, const group channels[4], int x, int y, int columns,
+                              int rows)
+{
+    const pyra_pixel_map &map = pyra_step.output;
+    const uint32_t writes = OUTPUTS & 1u << pyra_step.output_layout;
+    if (writes & PYRA_WRITES(GRAY16))
+        layout::GRAY16::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(GRAY8))
+        layout::GRAY8::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(GRAYF32))
+        layout::GRAYF32::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(RGB24))
+        layout::RGB24::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(RGBA))
+        layout::RGBA::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(RGB48))
+        layout::RGB48::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(FLOAT_PLANES)) {
+        PYRA_FOR (c, 3)
+            layout::GRAYF32::store(frame, map, map.channels[c], channels + c, x, y, rows);
+    } else if (OUTPUTS & PYRA_WRITES(ANY)) {
+#pragma unroll 1
+        for (int c = 0; c < 4; c++) {
+            group values;
+            PYRA_FOR (i, 2 * group_width)
+                values.v[i] = c & 2 ? (c & 1 ? channels[3].v[i] : channels[2].v[i])
+                                    : (c & 1 ? channels[1].v[i] : channels[0].v[i]);
+            if (c == PYRA_ALPHA ? map.has_alpha : c == 0 || map.model != PYRA_MODEL_GRAY)
+                mapped::store(frame, map, c, values, x, y, columns, rows);
+        }
+    }
+}
+
+} // namespace pyra
