@@ -1,0 +1,141 @@
+/* Frames that are already on the card: the median time between events around one graph replay, over
+ * 16 rotating frames. A result that differs from the CPU's is not reported.
+ *
+ *     bench-device [FILTER [PLUGIN-FOLDER]]
+ */
+#include "jobs.h"
+
+#include "cuda/program.h"
+#include "sizes.h"
+
+#define FRAMES 16
+#define REPLAYS 400
+
+static const bench_job jobs[] = {
+    {"detail", 1920, 1080, PYRA_FORMAT_GRAY16, 1}, {"detail", 3840, 2160, PYRA_FORMAT_GRAY16, 1},
+    {"detail", 7680, 4320, PYRA_FORMAT_GRAY16, 1}, {"detail", 3840, 2160, PYRA_FORMAT_NV12, 1},
+    {"detail", 3840, 2160, PYRA_FORMAT_RGB24, 1},  {"tonemap", 3840, 2160, PYRA_FORMAT_RGB48, 1},
+    {"fuse", 1920, 1080, PYRA_FORMAT_RGB24, 3},    {"denoise", 3840, 2160, PYRA_FORMAT_GRAY16, 1},
+    {"denoise", 1920, 1080, PYRA_FORMAT_NV12, 1},
+};
+
+static cuda_device card;
+static pyra_error error;
+static CUstream stream;
+static CUevent marks[REPLAYS + 1];
+
+#define MUST(status) rig_require(status, &error)
+#define DRIVER(name, ...) MUST(CUDA_CALL(&card, &error, name, __VA_ARGS__))
+
+typedef struct loaded_job {
+    cuda_program program;
+    cuda_buffer inputs[FRAMES], outputs[FRAMES], work, states[2];
+    CUgraphExec graphs[FRAMES];
+} loaded_job;
+
+static void replay(const loaded_job *job, int frame)
+{
+    DRIVER(cuGraphLaunch, job->graphs[frame], stream);
+}
+
+static void copy(const loaded_job *job, int frame)
+{
+    DRIVER(cuMemcpyDtoDAsync, job->outputs[frame].address, job->inputs[frame].address,
+           job->outputs[frame].bytes, stream);
+}
+
+static double median_us(const loaded_job *job, void (*enqueue)(const loaded_job *, int))
+{
+    for (int i = -REPLAYS / 2; i < REPLAYS; i++) { /* warmed up first */
+        if (i >= 0)
+            DRIVER(cuEventRecord, marks[i], stream);
+        enqueue(job, (i + REPLAYS) % FRAMES);
+    }
+    DRIVER(cuEventRecord, marks[REPLAYS], stream);
+    DRIVER(cuStreamSynchronize, stream);
+    double times_us[REPLAYS];
+    for (int i = 0; i < REPLAYS; i++) {
+        float elapsed_ms;
+        DRIVER(cuEventElapsedTime, &elapsed_ms, marks[i], marks[i + 1]);
+        times_us[i] = 1000.0 * elapsed_ms;
+    }
+    return median(times_us, REPLAYS);
+}
+
+static void load(loaded_job *job, const rig *self)
+{
+    MUST(program_open(&job->program, &card, &self->plan, stream, &error));
+    MUST(program_set_constants(&job->program, self->constants, stream, &error));
+    MUST(buffer_allocate(&card, &job->work, job->program.levels.work_bytes, stream, &error));
+    for (int i = 0; i < 2; i++)
+        MUST(buffer_allocate(&card, &job->states[i], job->program.levels.state_bytes, stream,
+                             &error));
+    for (int i = 0; i < FRAMES; i++) {
+        scroll_input(self);
+        MUST(buffer_allocate(&card, &job->inputs[i], self->plan.input_bytes, stream, &error));
+        MUST(buffer_allocate(&card, &job->outputs[i], self->plan.output_bytes, stream, &error));
+        DRIVER(cuMemcpyHtoDAsync, job->inputs[i].address, self->input_buffer,
+               self->plan.input_bytes, stream);
+        DRIVER(cuStreamSynchronize, stream);
+        const frame_buffers buffers = {&job->inputs[i], &job->outputs[i], &job->work, NULL,
+                                       &job->states[0], &job->states[1]};
+        MUST(program_capture(&job->program, &buffers, stream, &job->graphs[i], &error));
+    }
+}
+
+static void unload(loaded_job *job)
+{
+    for (int i = 0; i < FRAMES; i++) {
+        DRIVER(cuGraphExecDestroy, job->graphs[i]);
+        buffer_free(&card, &job->inputs[i]);
+        buffer_free(&card, &job->outputs[i]);
+    }
+    buffer_free(&card, &job->work);
+    buffer_free(&card, &job->states[0]);
+    buffer_free(&card, &job->states[1]);
+    program_close(&job->program);
+}
+
+/* The last frame of a rotation, which would show anything left over from the one before. */
+static void check(const loaded_job *job, rig *self)
+{
+    rig_run(self, (processor_job){0});
+    const picture expected = picture_read(&self->output, self->plan.output.bits);
+    for (int frame = 0; frame < FRAMES; frame++)
+        replay(job, frame);
+    DRIVER(cuMemcpyDtoHAsync, self->output_buffer, job->outputs[FRAMES - 1].address,
+           self->plan.output_bytes, stream);
+    DRIVER(cuStreamSynchronize, stream);
+    const double steps = picture_distance(expected, &self->output, self->plan.output.bits);
+    if (steps > 1.001)
+        MUST(FAIL(&error, PYRA_ERROR_DEVICE, "%s is %g steps from the CPU's result",
+                  self->config.effects, steps));
+}
+
+int main(int argc, char **argv)
+{
+    rig_use("baseline", argc > 2 ? argv[2] : NULL);
+    if (cuda_device_open(&card, 0, &error) != PYRA_OK) {
+        printf("no card: %s\n", error.message);
+        return 77;
+    }
+    MUST(cuda_device_enter(&card, &error));
+    DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        DRIVER(cuEventCreate, &marks[i], 0);
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        char name[64];
+        if (!name_job(&jobs[i], argc > 1 ? argv[1] : "", name))
+            continue;
+        rig *self = open_job(&jobs[i], 0);
+        loaded_job job = {0};
+        load(&job, self);
+        check(&job, self);
+        const double kernels_us = median_us(&job, replay);
+        printf("%-32s %7.1f us   a copy of the frame %5.1f us   %s\n", name, kernels_us,
+               median_us(&job, copy), card.name);
+        unload(&job);
+        rig_close(self);
+    }
+    return 0;
+}

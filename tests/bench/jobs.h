@@ -1,0 +1,58 @@
+/* The work that the benchmarks time, with 8 levels and default parameters. */
+#ifndef TESTS_BENCH_JOBS_H
+#define TESTS_BENCH_JOBS_H
+
+#include "rig.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct bench_job {
+    const char *effects;
+    int width, height;
+    pyra_format format;
+    int input_count;
+} bench_job;
+
+/* Returns whether the job's name has `filter` in it. */
+static inline int name_job(const bench_job *job, const char *filter, char name[64])
+{
+    (void)snprintf(name, 64, "%s %dx%d %s", job->effects, job->width, job->height,
+                   pyra_format_describe(job->format)->name);
+    return strstr(name, filter) != NULL;
+}
+
+static inline rig *open_job(const bench_job *job, int threads)
+{
+    rig *self = rig_open(&(pyra_config){.width = job->width,
+                                        .height = job->height,
+                                        .format = job->format,
+                                        .effects = job->effects,
+                                        .input_count = job->input_count,
+                                        .threads = threads});
+    memset(self->input_buffer, 0, self->plan.input_bytes);
+    rig_fill(self, job->input_count > 1 ? CONTENT_TEXTURE : CONTENT_SCENE, 0);
+    return self;
+}
+
+/* Makes another frame of the last, far faster than drawing one. */
+static inline void scroll_input(const rig *self)
+{
+    const size_t moved_bytes = 6 * self->plan.inputs[0].stride_bytes[0];
+    memmove(self->input_buffer + moved_bytes, self->input_buffer,
+            self->plan.input_bytes - moved_bytes);
+}
+
+static inline int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static inline double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+#endif

@@ -1,0 +1,151 @@
+/* Seeded random cases of each effect, within one step of the reference. */
+#include "cases.h"
+
+#include "sizes.h"
+
+typedef struct effect_case {
+    const char *name;
+    content kind;
+    int frames;
+    const char *chains[3];
+} effect_case;
+
+static const effect_case effect_cases[] = {
+    {"bands", CONTENT_SCENE, 1, {"bands", "bands:gain=1,2,8", "bands:gain=0"}},
+    {"blend", CONTENT_NOISE, 1, {"blend", "blend", "blend detail"}},
+    {"denoise",
+     CONTENT_SCENE,
+     3,
+     {"denoise", "denoise:sigma=0.05:temporal=0", "denoise:temporal=0.05"}},
+    {"detail",
+     CONTENT_NOISE,
+     1,
+     {"detail", "detail:gain=3,0.5,1.5:limit=inf", "detail:gain=5:limit=0.1:noise=0.01"}},
+    {"fuse",
+     CONTENT_TEXTURE,
+     1,
+     {"fuse", "fuse:contrast=0.5:saturation=2", "fuse:contrast=0:exposure=0.3"}},
+    {"tonemap",
+     CONTENT_SCENE,
+     1,
+     {"tonemap", "tonemap:detail=0.5:range=0.4:sigma=0.3:samples=3",
+      "tonemap:log=1:range=0.6:samples=12"}},
+    {"chains",
+     CONTENT_SCENE,
+     2,
+     {"denoise detail", "detail:gain=1.5 detail:limit=0.1", "denoise:temporal=0 tonemap detail"}},
+};
+
+static void check_config(const pyra_config *config, content kind, int frames)
+{
+    rig *self = rig_open(config);
+    for (int frame = 0; frame < frames; frame++) {
+        rig_fill(self, kind, frame);
+        assert_null(rig_run(self, (processor_job){.verify = config->verify_every}).mismatch);
+        assert_within(self,
+                      picture_distance(rig_expect(self), &self->output, self->plan.output.bits), 1);
+    }
+    rig_close(self);
+}
+
+static pyra_config random_config(const effect_case *effect)
+{
+    pyra_config config = {.effects = effect->chains[random_below(3)]};
+    random_size(&config);
+    config.format = random_format();
+    config.output_format = random_below(3) ? PYRA_FORMAT_NONE : random_format();
+    config.bits = config.format == PYRA_FORMAT_GRAY16 && random_below(2) ? 9 + random_below(7) : 0;
+    config.range = (pyra_range)(1 + random_below(2));
+    config.matrix = (pyra_matrix)(1 + random_below(3));
+    config.levels = random_below(12);
+    config.filter = (pyra_filter)(random_below(4) == 0);
+    config.threads = 1 + random_below(3);
+    config.verify_every = random_below(4) == 0;
+    if (strcmp(effect->name, "fuse") == 0)
+        config.input_count = random_below(4) ? 2 + random_below(2) : 2 + random_below(8);
+    if (strcmp(effect->name, "blend") == 0 && random_below(2))
+        config.input_formats[2] = random_format();
+    return config;
+}
+
+static void random_cases(void **state)
+{
+    const effect_case *effect = *state;
+    for (int seed = 0; seed < CASES_FOR_EACH_EFFECT; seed++) {
+        random_seed((uint64_t)(1000 * (effect - effect_cases) + seed));
+        const pyra_config config = random_config(effect);
+        check_config(&config, effect->kind, effect->frames);
+    }
+}
+
+/* Large enough for several strips and tiles each way, and for levels that no tail takes. */
+static void large_frames(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(effect_cases); i++) {
+        random_seed(i);
+        const pyra_config config = {.width = 523,
+                                    .height = rig_is_on_gpu() ? 397 : 133,
+                                    .format = i % 2 ? PYRA_FORMAT_GRAY16 : PYRA_FORMAT_RGB48,
+                                    .effects = effect_cases[i].chains[0],
+                                    .threads = 3};
+        check_config(&config, effect_cases[i].kind, effect_cases[i].frames);
+    }
+}
+
+static void every_format_at_edge_sizes(void **state)
+{
+    (void)state;
+    static const int sizes[][2] = {{1, 1}, {2, 3}, {33, 17}, {257, 29}};
+    random_seed(1);
+    for (int format = 1; pyra_format_describe((pyra_format)format); format++) {
+        for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+            const pyra_config config = {.width = sizes[i][0],
+                                        .height = sizes[i][1],
+                                        .format = (pyra_format)format,
+                                        .effects = i % 2 ? "detail" : "denoise"};
+            check_config(&config, CONTENT_SCENE, 1);
+        }
+    }
+}
+
+static void every_plugin_has_cases(void **state)
+{
+    (void)state;
+    const char *in_level_cases = "collapse gaussian laplacian";
+    int index = 0;
+    for (const pyra_effect_info *effect; (effect = pyra_catalog_effect(rig_catalog(), index));
+         index++) {
+        int found = strstr(in_level_cases, effect->name) != NULL;
+        for (size_t i = 0; i < COUNT_OF(effect_cases); i++)
+            found |= strcmp(effect_cases[i].name, effect->name) == 0;
+        if (!found)
+            fail_msg("%s has no cases", effect->name);
+    }
+    assert_int_equal(index, 9);
+}
+
+static void reference_gives_known_values(void **state)
+{
+    (void)state;
+    const plane reduced =
+        reference_reduce((plane){5, 1, (double[]){16, 32, 64, 128, 240}}, PYRA_FILTER_BINOMIAL5);
+    assert_memory_equal(reduced.values, ((double[]){30, 80, 162}), 3 * sizeof(double));
+    const plane expanded =
+        reference_expand((plane){3, 1, (double[]){16, 32, 64}}, 6, 1, PYRA_FILTER_BINOMIAL5);
+    assert_memory_equal(expanded.values, ((double[]){20, 24, 34, 48, 60, 64}), 6 * sizeof(double));
+    planes_free_all();
+}
+
+int run_reference_cases(void)
+{
+    enum { FIXED_TESTS = 4 };
+    struct CMUnitTest tests[FIXED_TESTS + COUNT_OF(effect_cases)] = {
+        cmocka_unit_test(reference_gives_known_values), cmocka_unit_test(every_plugin_has_cases),
+        cmocka_unit_test(every_format_at_edge_sizes), cmocka_unit_test(large_frames)};
+    for (size_t i = 0; i < COUNT_OF(effect_cases); i++)
+        tests[FIXED_TESTS + i] = (struct CMUnitTest){.name = effect_cases[i].name,
+                                                     .test_func = random_cases,
+                                                     .initial_state = (void *)&effect_cases[i]};
+    return cmocka_run_group_tests_name("against the reference", tests, NULL, NULL);
+}

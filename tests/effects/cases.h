@@ -1,0 +1,20 @@
+/* The groups of the effect runner. Each runs on whichever back end rig_use chose. */
+#ifndef TESTS_EFFECTS_CASES_H
+#define TESTS_EFFECTS_CASES_H
+
+#include "../base/check.h"
+#include "rig.h"
+
+int run_reference_cases(void);
+int run_property_cases(void);
+int run_level_cases(void);
+int run_api_cases(void);
+
+/* Odd, tiny, one pixel thin, or near a multiple of the kernels' tiles. */
+void random_size(pyra_config *config);
+pyra_format random_format(void);
+
+/* Fails with the whole configuration, so that the case can be run again. */
+void assert_within(const rig *self, double steps, double allowed);
+
+#endif

@@ -1,0 +1,63 @@
+/* One runner over every plugin:  test-effects gpu|avx512|avx2|baseline [FILTER] */
+#include "cases.h"
+
+#include <stdio.h>
+
+static int random_side(int tile)
+{
+    switch (random_below(6)) {
+    case 0:
+        return 1;
+    case 1:
+    case 2:
+        return 1 + random_below(19);
+    case 3:
+        return tile * (1 + random_below(2)) - 3 + random_below(7);
+    default:
+        return 1 + random_below(tile + tile / 4);
+    }
+}
+
+void random_size(pyra_config *config)
+{
+    config->width = random_side(240);
+    config->height = random_side(28);
+    if (random_below(8) == 0) {
+        const int width = config->width;
+        config->width = config->height;
+        config->height = width;
+    }
+}
+
+pyra_format random_format(void)
+{
+    int count = 0;
+    while (pyra_format_describe((pyra_format)(count + 1)))
+        count++;
+    /* The first few have kernels of their own, so they get half of the cases. */
+    return (pyra_format)(1 + random_below(random_below(2) ? count : PYRA_FORMAT_RGBA64));
+}
+
+void assert_within(const rig *self, double steps, double allowed)
+{
+    const pyra_config *config = &self->config;
+    if (!(steps <= allowed))
+        fail_msg("%g steps off: %s, %d of %dx%d %s (%d bits) to %s, %d levels, filter %d, range %d",
+                 steps, config->effects, self->plan.input_count, config->width, config->height,
+                 pyra_format_describe(config->format)->name, self->plan.inputs[0].bits,
+                 pyra_format_describe(self->output.format)->name, config->levels, config->filter,
+                 config->range);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        (void)fputs("usage: test-effects gpu|avx512|avx2|baseline [FILTER]\n", stderr);
+        return 2;
+    }
+    if (!rig_use(argv[1], NULL))
+        return 77;
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
+    return run_reference_cases() + run_property_cases() + run_level_cases() + run_api_cases() != 0;
+}
