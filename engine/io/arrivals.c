@@ -1,6 +1,5 @@
 #include "arrivals.h"
 
-#include "backlog.h"
 #include "text.h"
 
 #include <stdalign.h>
@@ -38,11 +37,11 @@ int arrivals_folder(const arrivals *self)
 
 static bool enqueue(arrivals *self, char *name)
 {
-    if (!name || self->count == self->backlog.batch_files) {
+    if (!name || self->count == self->backlog.scope.batch_files) {
         free(name);
         return false;
     }
-    self->queue[(self->first + self->count++) % self->backlog.batch_files] = name;
+    self->queue[(self->first + self->count++) % self->backlog.scope.batch_files] = name;
     return true;
 }
 
@@ -80,7 +79,7 @@ static void handle(arrivals *self, const struct inotify_event *event)
     if (event->mask & (IN_IGNORED | IN_MOVE_SELF))
         self->folder_is_gone = true;
     if (event->len == 0 || (event->mask & IN_ISDIR) ||
-        !selection_match(self->backlog.files, event->name, &number))
+        !selection_match(self->backlog.scope.files, event->name, &number))
         return;
     if (event->mask & IN_MOVED_FROM) {
         self->move_cookie = event->cookie;
@@ -163,32 +162,33 @@ pyra_status arrivals_next(arrivals *self, char name[NAME_MAX + 1], pyra_error *e
     }
     text_format(name, NAME_MAX + 1, "%s", self->queue[self->first]);
     free(self->queue[self->first]);
-    self->first = (self->first + 1) % self->backlog.batch_files;
+    self->first = (self->first + 1) % self->backlog.scope.batch_files;
     self->count--;
     return PYRA_OK;
 }
 
-static bool start(arrivals *self, const selection *files, size_t batch_files)
+static bool start(arrivals *self, const backlog_scope *scope)
 {
     const uint32_t mask = IN_CLOSE_WRITE | IN_CREATE | IN_MOVE | IN_MOVE_SELF | IN_ONLYDIR;
-    if (self->events < 0 || inotify_add_watch(self->events, selection_folder(files), mask) < 0 ||
-        !backlog_open(&self->backlog, files, batch_files))
+    if (self->events < 0 ||
+        inotify_add_watch(self->events, selection_folder(scope->files), mask) < 0 ||
+        !backlog_open(&self->backlog, scope))
         return false;
-    self->queue = (char **)calloc(batch_files, sizeof *self->queue);
+    self->queue = (char **)calloc(scope->batch_files, sizeof *self->queue);
     self->ready = io_alarm_on_descriptor(self->io, self->events);
     return self->queue && self->ready;
 }
 
-pyra_status arrivals_open(io_context *io, const selection *files, size_t batch_files,
-                          versions *taken, arrivals **opened, pyra_error *error)
+pyra_status arrivals_open(io_context *io, const backlog_scope *scope, versions *taken,
+                          arrivals **opened, pyra_error *error)
 {
     arrivals *self = malloc(sizeof *self);
     if (!self)
         return IO_NO_MEMORY(error);
     *self = (arrivals){.io = io, .taken = taken, .state = BEHIND};
     self->events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (!start(self, files, batch_files)) {
-        text_explain(error, "cannot watch %s: %m", selection_folder(files));
+    if (!start(self, scope)) {
+        text_explain(error, "cannot watch %s: %m", selection_folder(scope->files));
         arrivals_close(self);
         return PYRA_ERROR_SYSTEM;
     }
@@ -201,7 +201,7 @@ void arrivals_close(arrivals *self)
     if (!self)
         return;
     for (size_t i = 0; i < self->count; i++)
-        free(self->queue[(self->first + i) % self->backlog.batch_files]);
+        free(self->queue[(self->first + i) % self->backlog.scope.batch_files]);
     free((void *)self->queue);
     backlog_close(&self->backlog);
     io_alarm_close(self->ready);

@@ -7,15 +7,14 @@
 #ifndef ENGINE_IO_ARRIVALS_H
 #define ENGINE_IO_ARRIVALS_H
 
+#include "backlog.h"
 #include "context.h"
-#include "selection.h"
-#include "versions.h"
 
 typedef struct arrivals arrivals;
 
-/* `files` and `taken` must outlive it. */
-pyra_status arrivals_open(io_context *io, const selection *files, size_t batch_files,
-                          versions *taken, arrivals **opened, pyra_error *error);
+/* The scope's files and `taken` must outlive it. */
+pyra_status arrivals_open(io_context *io, const backlog_scope *scope, versions *taken,
+                          arrivals **opened, pyra_error *error);
 void arrivals_close(arrivals *self);
 
 /* PYRA_AGAIN while there is none; an error once the folder is gone. */

@@ -1,18 +1,17 @@
 #include "backlog.h"
 
 #include "text.h"
-#include "versions.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { ENTRIES_PER_STEP = 1024, CLOCK_LAG_NS = 100000000 };
 
-bool backlog_open(backlog *self, const selection *files, size_t batch_files)
+bool backlog_open(backlog *self, const backlog_scope *scope)
 {
-    *self = (backlog){.files = files, .batch_files = batch_files, .after_ns = INT64_MIN};
-    self->found = calloc(2 * batch_files, sizeof *self->found);
-    self->folder = self->found ? opendir(selection_folder(files)) : NULL;
+    *self = (backlog){.scope = *scope, .after_ns = INT64_MIN};
+    self->found = calloc(2 * scope->batch_files, sizeof *self->found);
+    self->folder = self->found ? opendir(selection_folder(scope->files)) : NULL;
     return self->folder != NULL;
 }
 
@@ -58,25 +57,26 @@ static int compare_ages(const void *a, const void *b)
 
 static void keep_oldest(backlog *self)
 {
-    self->has_more |= self->count > self->batch_files;
+    self->has_more |= self->count > self->scope.batch_files;
     qsort(self->found, self->count, sizeof *self->found, compare_ages);
-    keep_first(self, self->batch_files);
+    keep_first(self, self->scope.batch_files);
 }
 
 static void consider(backlog *self, char *name)
 {
     int64_t number = 0;
     file_version version;
-    if (!selection_match(self->files, name, &number) ||
+    if (!selection_match(self->scope.files, name, &number) ||
         !version_of(dirfd(self->folder), name, &version))
         return;
     dated_name file = {version.changed_ns, name};
-    if (compare_ages(&file, &(dated_name){self->after_ns, self->after_name}) <= 0)
+    if (compare_ages(&file, &(dated_name){self->after_ns, self->after_name}) <= 0 ||
+        self->scope.is_done(self->scope.user, name, &version))
         return;
     file.name = strdup(name);
     if (file.name)
         self->found[self->count++] = file;
-    if (self->count == 2 * self->batch_files)
+    if (self->count == 2 * self->scope.batch_files)
         keep_oldest(self);
 }
 

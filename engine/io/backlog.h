@@ -3,6 +3,7 @@
 #define ENGINE_IO_BACKLOG_H
 
 #include "selection.h"
+#include "versions.h"
 
 #include <dirent.h>
 
@@ -12,18 +13,26 @@ typedef struct dated_name {
     char *name;
 } dated_name;
 
-typedef struct backlog {
+typedef struct backlog_scope {
     const selection *files;
+    size_t batch_files;
+    /* Leaves files out of every batch, so that millions of them cost one search. */
+    bool (*is_done)(void *user, const char *name, const file_version *version);
+    void *user;
+} backlog_scope;
+
+typedef struct backlog {
+    backlog_scope scope;
     DIR *folder;
     int64_t after_ns;
     char after_name[NAME_MAX + 1];
     dated_name *found; /* room for two batches */
-    size_t count, batch_files;
+    size_t count;
     bool has_more; /* than was found */
     int64_t started_ns;
 } backlog;
 
-bool backlog_open(backlog *self, const selection *files, size_t batch_files);
+bool backlog_open(backlog *self, const backlog_scope *scope);
 void backlog_close(backlog *self);
 
 /* The next search starts at this change time. */

@@ -72,18 +72,28 @@ static bool keeps_waiting(watch *self, const char *name, const file_version *ver
     return true;
 }
 
-static bool was_done_earlier(const watch *self, const png_job *job, const file_version *version)
+static void describe(const watch *self, const char *name, char path[PATH_MAX], frame_info *info)
 {
-    return version->changed_ns <= self->started_ns && self->settings.is_done &&
-           self->settings.is_done(self->settings.user, &job->info);
+    text_format(path, PATH_MAX, "%s%s", self->settings.files.folder, name);
+    *info = (frame_info){.origin = path, .is_named = true, .is_live = true};
+    selection_match(&self->settings.files, name, &info->number);
+}
+
+static bool was_done_earlier(void *user, const char *name, const file_version *version)
+{
+    const watch *self = user;
+    if (version->changed_ns > self->started_ns || !self->settings.is_done)
+        return false;
+    char path[PATH_MAX];
+    frame_info info;
+    describe(self, name, path, &info);
+    return self->settings.is_done(self->settings.user, &info);
 }
 
 /* The job gets the open file, which a rename cannot take away. */
 static pyra_status examine(watch *self, const char *name, png_job *job)
 {
-    text_format(job->path, sizeof job->path, "%s%s", self->settings.files.folder, name);
-    selection_match(&self->settings.files, name, &job->info.number);
-    job->info.is_named = job->info.is_live = true;
+    describe(self, name, job->path, &job->info);
     const int descriptor =
         openat(arrivals_folder(self->arrivals), name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) {
@@ -95,7 +105,7 @@ static pyra_status examine(watch *self, const char *name, png_job *job)
     file_version version;
     const bool is_new = version_of(descriptor, "", &version) &&
                         !versions_have(&self->taken, name, &version) &&
-                        !was_done_earlier(self, job, &version);
+                        !was_done_earlier(self, name, &version);
     const bool waits = is_new && is_unfinished && keeps_waiting(self, name, &version);
     if (!waits)
         forget_unfinished(self, name);
@@ -165,10 +175,10 @@ pyra_status watch_source_open(io_context *io, const watch_settings *settings, so
     self->started_ns = file_clock_ns();
     self->review = io_alarm_on_time(io);
     const size_t batch_files = settings->batch_files ? settings->batch_files : DEFAULT_BATCH_FILES;
+    const backlog_scope scope = {&self->settings.files, batch_files, was_done_earlier, self};
     /* A name can come again from a search or from events, each up to a batch later. */
     const pyra_status status = self->review && versions_open(&self->taken, 3 * batch_files)
-                                   ? arrivals_open(io, &self->settings.files, batch_files,
-                                                   &self->taken, &self->arrivals, error)
+                                   ? arrivals_open(io, &scope, &self->taken, &self->arrivals, error)
                                    : IO_NO_MEMORY(error);
     if (status == PYRA_OK)
         return png_source_open(io, &self->base, opened, error);
