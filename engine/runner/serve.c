@@ -74,10 +74,9 @@ static pyra_status warm_up(const service *self, int64_t *elapsed_ns, pyra_error 
     return status;
 }
 
-static pyra_status set_up(service *self, int file, pyra_error *error)
+static pyra_status take_up(service *self, int file, int64_t *frame_ns, pyra_error *error)
 {
     const serve_options *options = self->options;
-    let_go(self);
     RETURN_IF_FAILED(options->adopt(options->user, file, &self->work, error));
     const workload *work = self->work;
     const pyra_config *config = &work->config;
@@ -94,14 +93,25 @@ static pyra_status set_up(service *self, int file, pyra_error *error)
     if (!options->is_cover)
         RETURN_IF_FAILED(known_answer_open(&self->check, work, opener, error));
 
-    answer ready = {.kind = ANSWER_READY};
     /* With no tick to meet and no worker to time, warming up would only delay the first frame. */
     if (config_has_workers(config) || config->rate_num > 0)
-        RETURN_IF_FAILED(warm_up(self, &ready.elapsed_ns, error));
-    RETURN_IF_FAILED(
-        lanes_open(&self->lanes, self->hardware, settings.lanes, options->socket, error));
+        RETURN_IF_FAILED(warm_up(self, frame_ns, error));
+    return lanes_open(&self->lanes, self->hardware, settings.lanes, options->socket, error);
+}
+
+static pyra_status set_up(service *self, int file, pyra_error *error)
+{
+    /* A CUDA context ends with its last processor and is slow to make, so the small one stays. */
+    known_answer *context_holder = self->check;
+    self->check = NULL;
+    let_go(self);
+    answer ready = {.kind = ANSWER_READY};
+    const pyra_status status = take_up(self, file, &ready.elapsed_ns, error);
+    known_answer_close(context_holder);
+    RETURN_IF_FAILED(status);
     ready.device_used_bytes = device_used_bytes(self);
-    return answer_send(options->socket, ready, self->hardware->description) ? PYRA_OK : PYRA_END;
+    return answer_send(self->options->socket, ready, self->hardware->description) ? PYRA_OK
+                                                                                  : PYRA_END;
 }
 
 static processor_drill drill_for_processor(pyra_drill drill, bool on_cuda)

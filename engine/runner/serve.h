@@ -9,8 +9,8 @@ typedef struct serve_options {
     int socket;      /* stays the caller's */
     bool is_cover;   /* the host's own CPU, whatever back end the workload names */
     bool is_process; /* so drills may kill it */
-    /* Gives the workload for a setup request, once the one before is no longer in use. `file` is
-     * what came with the request, for the length of the call. */
+    /* Gives the workload for a setup request. Of the one before, only the plugins are still in use,
+     * until the request is answered. `file` came with the request, and lasts for the call. */
     pyra_status (*adopt)(void *user, int file, const workload **work, pyra_error *error);
     void *user;
 } serve_options;

@@ -116,10 +116,15 @@ pyra_status preface_adopt(adopted_workload *adopted, int file, pyra_error *error
     return PYRA_OK;
 }
 
-void preface_abandon(adopted_workload *adopted)
+void preface_unmap(adopted_workload *adopted)
 {
     if (adopted->work.memory.shared)
         workload_free(&adopted->work);
+}
+
+void preface_abandon(adopted_workload *adopted)
+{
+    preface_unmap(adopted);
     for (int step = 0; step < PYRA_MAX_STEPS; step++)
         plugin_unload(&adopted->plugins[step]);
     memset(adopted, 0, sizeof *adopted);

@@ -10,9 +10,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+typedef struct generations {
+    adopted_workload both[2];
+    int present;
+} generations;
+
 static pyra_status adopt_from_file(void *user, int file, const workload **work, pyra_error *error)
 {
-    adopted_workload *adopted = user;
+    generations *held = user;
+    preface_unmap(&held->both[held->present]);
+    held->present = !held->present;
+    adopted_workload *adopted = &held->both[held->present];
     preface_abandon(adopted);
     *work = &adopted->work;
     return preface_adopt(adopted, file, error);
@@ -29,9 +37,10 @@ int main(int argc, char **argv)
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != strtol(argv[1], NULL, 10))
         return 1;
 
-    static adopted_workload adopted;
+    static generations held;
     serve(&(serve_options){
-        .socket = WORKER_SOCKET, .is_process = true, .adopt = adopt_from_file, .user = &adopted});
-    preface_abandon(&adopted);
+        .socket = WORKER_SOCKET, .is_process = true, .adopt = adopt_from_file, .user = &held});
+    preface_abandon(&held.both[0]);
+    preface_abandon(&held.both[1]);
     return 0;
 }
