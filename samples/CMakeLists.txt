@@ -9,6 +9,8 @@ endif()
 add_executable(sample-embed embed.c)
 target_link_libraries(sample-embed PRIVATE pyrapipe::pyrapipe)
 
+add_subdirectory(plugin)
+
 add_executable(sample-camera camera.c)
 target_link_libraries(sample-camera PRIVATE pyrapipe::pyrapipe)
 
