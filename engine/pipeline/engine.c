@@ -5,6 +5,28 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+/* Waking a thread can take longer than a card needs for a frame. So the loop is up a little before
+ * a tick and stays up for a quick answer, where that is a small part of the period. */
+#define EARLY_NS 250000
+#define ANSWER_NS 750000
+#define LEAST_PERIOD_NS (8 * NS_PER_MS)
+
+static bool keeps_vigil(const pyra_engine *engine)
+{
+    const pyra_config *config = &engine->config;
+    return config->backend == PYRA_BACKEND_CUDA && config->rate_num > 0 &&
+           config->rate_den * NS_PER_S >= config->rate_num * LEAST_PERIOD_NS;
+}
+
+static int64_t vigil_end_ns(const pyra_engine *engine, int64_t now_ns)
+{
+    const int64_t tick_ns = flow_wake_ns(&engine->flow, now_ns);
+    if (tick_ns - EARLY_NS <= now_ns)
+        return tick_ns;
+    const int64_t answer_ns = engine->started_ns + ANSWER_NS;
+    return engine->flow.jobs > 0 && now_ns < answer_ns ? answer_ns : 0;
+}
+
 static void set_gate(gate *way, pthread_cond_t *waiters, bool is_open)
 {
     if (way->is_open == is_open)
@@ -24,12 +46,14 @@ static void move_frames(pyra_engine *engine, int64_t now_ns)
     for (;;) {
         backend_result result;
         backend_job job;
-        if (backend_collect(engine->backend, &result))
+        if (backend_collect(engine->backend, &result)) {
             flow_complete(&engine->flow, &result, now_ns);
-        else if (flow_next_job(&engine->flow, &job, now_ns))
+        } else if (flow_next_job(&engine->flow, &job, now_ns)) {
             backend_submit(engine->backend, &job, now_ns);
-        else
+            engine->started_ns = now_ns;
+        } else {
             return;
+        }
     }
 }
 
@@ -50,7 +74,9 @@ pyra_status engine_receive_status(const pyra_engine *engine)
 void engine_advance(pyra_engine *engine, int64_t now_ns)
 {
     move_frames(engine, now_ns);
-    const int64_t flow_ns = flow_wake_ns(&engine->flow, now_ns);
+    int64_t flow_ns = flow_wake_ns(&engine->flow, now_ns);
+    if (keeps_vigil(engine) && flow_ns != NEVER_NS && flow_ns - EARLY_NS > now_ns)
+        flow_ns -= EARLY_NS;
     const int64_t backend_ns = backend_wake_ns(engine->backend);
     const int64_t wake_ns = SMALLER(flow_ns, backend_ns);
     /* Waking too early now and then costs less than a system call at every change. */
@@ -79,6 +105,8 @@ bool engine_turn(void *user, bool alarm_rang)
         engine_advance(engine, now_ns);
         if (alarm_rang && engine->alarm_ns == NEVER_NS)
             loop_set_alarm(&engine->loop, NEVER_NS);
+        if (keeps_vigil(engine))
+            loop_stay_awake(&engine->loop, vigil_end_ns(engine, now_ns));
     }
     pthread_mutex_unlock(&engine->lock);
     return goes_on;

@@ -33,6 +33,7 @@ struct pyra_engine {
 
     event_loop loop;
     int64_t alarm_ns;
+    int64_t started_ns; /* the last job */
     bool has_loop, is_closing;
 };
 

@@ -16,6 +16,25 @@ static void on_readable(uv_poll_t *poll, int status, int events)
         uv_stop(&loop->uv);
 }
 
+static void on_idle(uv_idle_t *vigil)
+{
+    event_loop *loop = vigil->data;
+    if (monotonic_ns() < loop->vigil_end_ns)
+        return;
+    uv_idle_stop(vigil);
+    if (!loop->turn(loop->user, false))
+        uv_stop(&loop->uv);
+}
+
+void loop_stay_awake(event_loop *loop, int64_t until_ns)
+{
+    loop->vigil_end_ns = until_ns;
+    if (until_ns > 0)
+        uv_idle_start(&loop->vigil, on_idle);
+    else
+        uv_idle_stop(&loop->vigil);
+}
+
 static void *run_loop(void *argument)
 {
     event_loop *loop = argument;
@@ -38,6 +57,7 @@ static void dismantle(event_loop *loop)
 {
     for (int i = 0; i < loop->poll_count; i++)
         uv_close((uv_handle_t *)&loop->polls[i], NULL);
+    uv_close((uv_handle_t *)&loop->vigil, NULL);
     uv_run(&loop->uv, UV_RUN_DEFAULT);
     uv_loop_close(&loop->uv);
     if (loop->alarm >= 0)
@@ -51,6 +71,8 @@ pyra_status loop_start(event_loop *loop, int descriptor, loop_turn turn, void *u
     int code = uv_loop_init(&loop->uv);
     if (code != 0)
         return FAIL_ERRNO(error, -code, "cannot make the event loop");
+    uv_idle_init(&loop->uv, &loop->vigil);
+    loop->vigil.data = loop;
     /* libuv's own timers count whole milliseconds from the last turn, and so drift. */
     loop->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     code = loop->alarm < 0 ? -errno : watch(loop, loop->alarm);

@@ -15,6 +15,8 @@ typedef struct event_loop {
     uv_loop_t uv;
     uv_poll_t polls[2];
     int poll_count;
+    uv_idle_t vigil;
+    int64_t vigil_end_ns;
     int alarm;
     pthread_t thread;
     loop_turn turn;
@@ -27,6 +29,9 @@ pyra_status loop_start(event_loop *loop, int descriptor, loop_turn turn, void *u
 
 /* From any thread. An alarm that has rung keeps ringing until it is set again. INT64_MAX: never. */
 void loop_set_alarm(const event_loop *loop, int64_t time_ns);
+
+/* From a turn: polls instead of sleeping until then, and takes a turn. 0 ends that at once. */
+void loop_stay_awake(event_loop *loop, int64_t until_ns);
 
 /* Waits for the turn that returns false. */
 void loop_join(event_loop *loop);

@@ -6,6 +6,7 @@
 #include "clock.h"
 #include "driver.h"
 #include "frames.h"
+#include "host_floors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,17 +110,18 @@ static double engine_cpu_seconds(pyra_engine *engine)
     return seconds;
 }
 
-static void measure_latency(const char *name, pyra_isolation isolation, uint64_t frames)
+static void measure_latency(const char *name, int height, pyra_isolation isolation, uint64_t frames)
 {
+    const int width = height * 16 / 9;
     pyra_engine *engine = open_checked(
-        (pyra_config){.width = 1920, .height = 1080, .rate_num = 60, .isolation = isolation});
+        (pyra_config){.width = width, .height = height, .rate_num = 60, .isolation = isolation});
     const double cpu_before = engine_cpu_seconds(engine);
     stream_frames(engine, frames, &(frame_handlers){0});
     const double cores = (engine_cpu_seconds(engine) - cpu_before) * 60 / (double)frames;
     const pyra_stats stats = stats_of(engine);
-    printf("1920x1080 gray16 at 60 fps, %s (%s): tick to delivery p50 %.3f, p99 %.3f, max %.3f ms; "
+    printf("%dx%d gray16 at 60 fps, %s (%s): tick to delivery p50 %.3f, p99 %.3f, max %.3f ms; "
            "effect %.3f ms; %.1f%% of a core\n",
-           name, stats.hardware, (double)stats.latency_p50_ns / 1e6,
+           width, height, name, stats.hardware, (double)stats.latency_p50_ns / 1e6,
            (double)stats.latency_p99_ns / 1e6, (double)stats.latency_max_ns / 1e6,
            (double)stats.compute_p50_ns / 1e6, 100 * cores);
     pyra_close(engine);
@@ -147,7 +149,8 @@ int main(int argc, char **argv)
     printf("  verifying every frame: %.0f fps, a cost of %.1f%%\n", verified,
            100 * (1 - verified / plain));
     printf("  without isolation: %.0f fps\n", frames_a_second(PYRA_ISOLATION_NONE, 0));
-    measure_latency("through the worker", PYRA_ISOLATION_PROCESS, 600);
-    measure_latency("without isolation", PYRA_ISOLATION_NONE, 200);
+    measure_latency("through the worker", 1080, PYRA_ISOLATION_PROCESS, 600);
+    measure_latency("which is all overhead", 36, PYRA_ISOLATION_PROCESS, 120);
+    print_latency_floors(on_cpu ? NULL : &driver);
     return 0;
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Waking from a sleep in the driver adds tens of microseconds, so a short wait is polled. */
-#define POLL_NS 500000
+#define POLL_NS 2000000
 #define HANG_DRILL_NS 1500000000
 #define UNMAPPED_ADDRESS 8
 
