@@ -1,11 +1,14 @@
 #include "png_codec.h"
 
+#include "png_fast.h"
 #include "png_layout.h"
 #include "text.h"
 
 #include <png.h>
 #include <string.h>
-#include <zlib.h>
+
+/* The fast encoder spends 150 bytes on its code, which would show in a smaller image. */
+enum { LEAST_FAST_PIXELS = 32 * 32 };
 
 typedef struct png_kind {
     pyra_format format;
@@ -117,20 +120,6 @@ static void flush_nothing(png_structp png)
     (void)png;
 }
 
-static void choose_compression(png_structp png, int level)
-{
-    png_set_compression_level(png, level);
-    png_set_compression_buffer_size(png, 1 << 18);
-    if (level == 0) {
-        png_set_filter(png, 0, PNG_FILTER_NONE);
-    } else if (level == FAST_PNG_LEVEL) {
-        /* Photographs have few repeats to search for: nearly all the gain is from the filter. */
-        png_set_filter(png, 0, PNG_FILTER_PAETH);
-        png_set_compression_strategy(png, Z_RLE);
-        png_set_compression_mem_level(png, MAX_MEM_LEVEL);
-    }
-}
-
 static void write_chunks(png_structp png, const frame_info *info, pyra_format format)
 {
     /* A profile is either for grey or for colour. */
@@ -151,9 +140,16 @@ static void write_image(png_structp png, png_infop header, const pyra_image *ima
     png_set_IHDR(png, header, (png_uint_32)image->width, (png_uint_32)image->height, kind->depth,
                  kind->color_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                  PNG_FILTER_TYPE_DEFAULT);
-    choose_compression(png, level);
+    png_set_compression_level(png, level);
+    if (level == 0)
+        png_set_filter(png, 0, PNG_FILTER_NONE);
     png_write_info(png, header);
     write_chunks(png, info, image->format);
+    if (level == FAST_PNG_LEVEL && image->width * image->height >= LEAST_FAST_PIXELS) {
+        if (!append_fast_image_data(image, png_get_io_ptr(png)))
+            png_error(png, "out of memory");
+        return;
+    }
     png_set_swap(png);
     if (pyra_format_describe(image->format)->channels[0].offset != 0)
         png_set_bgr(png);

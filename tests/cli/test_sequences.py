@@ -121,7 +121,7 @@ class Samples(Case):
     def test_every_layout_comes_through(self):
         for channels in (1, 2, 3, 4):
             for depth in (8, 16):
-                picture = noise(33, 17, channels, depth)
+                picture = noise(33, 37, channels, depth)
                 self.assertEqual(decode(self.through(encode(picture))), picture)
 
     def test_deep_samples_are_neither_swapped_nor_converted(self):
