@@ -12,8 +12,8 @@ endforeach()
 
 if(PYRAPIPE_HAS_CUDA)
     pyra_add_part(pyra_cuda
-        SOURCES cuda/buffer.c cuda/checker.c cuda/cuda_processor.c cuda/device.c cuda/frame.c
-                cuda/launch.c cuda/program.c
+        SOURCES cuda/borrowed.c cuda/buffer.c cuda/checker.c cuda/cuda_processor.c cuda/device.c
+                cuda/device_frames.c cuda/frame.c cuda/launch.c cuda/program.c
         USES pyra_effect pyra_base pyra_kernel_headers)
     target_include_directories(pyra_cuda SYSTEM PUBLIC ${PYRAPIPE_CUDA_INCLUDE_DIR})
     pyra_embed_fatbin(pyra_cuda ${kernels}/cuda/check_kernels.cu)

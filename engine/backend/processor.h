@@ -3,6 +3,7 @@
 #ifndef ENGINE_BACKEND_PROCESSOR_H
 #define ENGINE_BACKEND_PROCESSOR_H
 
+#include "device_frames.h"
 #include "plan.h"
 
 /* One frame uploads while one computes and one downloads. */
@@ -27,6 +28,7 @@ typedef struct processor_job {
     int verify;        /* compute twice from the same state, and check the copies */
     processor_drill drill;
     uint64_t drill_seed;
+    device_route route; /* CUDA only: buffers of the device table replace `input` and `output` */
 } processor_job;
 
 typedef struct processor_result {
@@ -43,7 +45,8 @@ typedef struct processor_options {
      * and buffers may lie elsewhere: copies then do not overlap. */
     void *frame_memory;
     size_t frame_memory_bytes;
-    const char *cpu_tier; /* "baseline", "avx2" or "avx512"; NULL: the best that runs here */
+    const device_table *devices; /* may be NULL; read during open */
+    const char *cpu_tier;        /* "baseline", "avx2" or "avx512"; NULL: the best that runs here */
 } processor_options;
 
 typedef struct processor processor;

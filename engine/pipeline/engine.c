@@ -133,7 +133,7 @@ void engine_leave_exclusive(pyra_engine *engine)
     pthread_mutex_unlock(&engine->exclusive_lock);
 }
 
-void engine_submit(pyra_engine *engine, loan *lent)
+void engine_submit(pyra_engine *engine, loan *lent, device_route route)
 {
     const session *current = engine->session;
     memcpy(frame_memory_constants(&current->work.memory, lent->slot), current->constants,
@@ -142,6 +142,7 @@ void engine_submit(pyra_engine *engine, loan *lent)
     const queued_frame frame = {.tag = lent->frame.tag,
                                 .timestamp_ns = lent->frame.timestamp_ns,
                                 .input = lent->slot,
+                                .route = route,
                                 .drill =
                                     drills_take(&engine->drills, flow_next_number(&engine->flow))};
     const int64_t now_ns = monotonic_ns();

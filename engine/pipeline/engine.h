@@ -52,6 +52,9 @@ bool engine_enter_exclusive(pyra_engine *engine);
 void engine_leave_exclusive(pyra_engine *engine);
 
 /* With the lock: what pyra_submit does with the loan of an input. */
-void engine_submit(pyra_engine *engine, loan *lent);
+void engine_submit(pyra_engine *engine, loan *lent, device_route route);
+
+/* While exclusive. `*unused` is the new session at first, and afterwards the one to close. */
+pyra_status engine_switch_session(pyra_engine *engine, session **unused, pyra_error *error);
 
 #endif

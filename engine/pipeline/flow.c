@@ -266,6 +266,7 @@ bool flow_next_job(flow *self, backend_job *job, int64_t now_ns)
         .frame_number = frame.number,
         .tag = frame.tag,
         .input = frame.input,
+        .route = frame.route,
         .deadline_ns = config->deadline_ns ? due_ns + config->deadline_ns : NEVER_NS,
         .verify = config->verify_every > 0 && frame.number % (uint64_t)config->verify_every == 0,
         .drill = frame.drill};

@@ -46,7 +46,7 @@ pyra_status flow_receive_status(const flow *self);
 int flow_acquire(flow *self);
 queued_frame flow_receive(flow *self);
 
-/* Takes the input, tag, timestamp and drill from `frame`, and ends the loan. */
+/* Takes the input, route, tag, timestamp and drill from `frame`, and ends the loan. */
 void flow_submit(flow *self, queued_frame frame, int64_t now_ns);
 void flow_skip(flow *self, int64_t now_ns);
 void flow_release_input(flow *self, int slot);

@@ -7,6 +7,7 @@ typedef struct queued_frame {
     uint64_t number, tag;
     int64_t timestamp_ns;
     int input;
+    device_route route;
     pyra_drill drill;
     int64_t due_ns; /* its submit while it waits; then its tick, if it has one */
     int64_t latency_ns;

@@ -57,7 +57,7 @@ static pyra_status start_engine(pyra_engine *engine, pyra_error *error)
     engine_enter_exclusive(engine);
     const pyra_status status = await_setup(engine, error);
     engine_leave_exclusive(engine);
-    if (status == PYRA_OK && first->work.touches_early)
+    if (status == PYRA_OK && first->work.touches_early) /* not for a back end that cannot start */
         frame_memory_touch(&first->work.memory);
     return status;
 }
@@ -153,10 +153,13 @@ pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_erro
     return status;
 }
 
-/* `*unused` is the new session at first, and afterwards the one to close. */
-static pyra_status switch_session(pyra_engine *engine, session **unused, pyra_error *error)
+pyra_status engine_switch_session(pyra_engine *engine, session **unused, pyra_error *error)
 {
     session *next = *unused, *previous = engine->session;
+    pthread_mutex_unlock(&engine->lock);
+    if (next->work.touches_early)
+        frame_memory_touch(&next->work.memory);
+    pthread_mutex_lock(&engine->lock);
     RETURN_IF_FAILED(
         backend_set_up(engine->backend, &next->work, &next->slots, false, monotonic_ns(), error));
     const pyra_status status = await_setup(engine, error);
@@ -184,12 +187,10 @@ pyra_status pyra_reconfigure(pyra_engine *engine, const pyra_config *config, pyr
     pthread_mutex_unlock(&engine->lock);
     session *unused = NULL;
     pyra_status status = session_open(&unused, &merged, error);
-    if (status == PYRA_OK && unused->work.touches_early)
-        frame_memory_touch(&unused->work.memory);
     pthread_mutex_lock(&engine->lock);
 
     if (status == PYRA_OK)
-        status = switch_session(engine, &unused, error);
+        status = engine_switch_session(engine, &unused, error);
     engine_leave_exclusive(engine);
     session_close(unused);
     return status;

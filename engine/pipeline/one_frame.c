@@ -1,5 +1,6 @@
 /* pyra_process: one frame through the stream's own path, with a copy at each end. */
-#include "engine.h"
+#include "one_frame.h"
+
 #include "failure.h"
 #include "image_check.h"
 
@@ -29,57 +30,74 @@ static pyra_status check_images(const frame_plan *plan, const pyra_image *const 
     return check_fit(output, &plan->output, "output", error);
 }
 
-static pyra_status put_in(pyra_engine *engine, const pyra_image *const *inputs)
+pyra_status one_frame_acquire(pyra_engine *engine, loan **lent)
 {
     pyra_status status = flow_acquire_status(&engine->flow, monotonic_ns());
     for (; status == PYRA_AGAIN; status = flow_acquire_status(&engine->flow, monotonic_ns()))
         pthread_cond_wait(&engine->can_go_on, &engine->lock);
-    if (status != PYRA_OK)
-        return status;
-    const pyra_frame *frame = session_lend_input(engine->session, flow_acquire(&engine->flow));
-    pthread_mutex_unlock(&engine->lock);
-    for (int i = 0; i < frame->image_count; i++)
-        pyra_image_copy(frame->images[i], inputs[i], NULL);
-    pthread_mutex_lock(&engine->lock);
-    engine_submit(engine, session_find_loan(engine->session, frame));
-    return PYRA_OK;
+    if (status == PYRA_OK)
+        *lent = session_find_loan(engine->session,
+                                  session_lend_input(engine->session, flow_acquire(&engine->flow)));
+    return status;
 }
 
-static pyra_status take_out(pyra_engine *engine, const pyra_image *output, pyra_error *error)
+pyra_status one_frame_receive(pyra_engine *engine, backend_result *result, pyra_error *error)
 {
     while (flow_receive_status(&engine->flow) != PYRA_OK)
         pthread_cond_wait(&engine->can_go_on, &engine->lock);
     const queued_frame done = flow_receive(&engine->flow);
-    if (done.result.failure)
+    *result = done.result;
+    if (result->failure)
         return FAIL(error, PYRA_ERROR_DEVICE, "frame %" PRIu64 " failed: %s", done.number,
-                    done.result.failure);
-    const workload *work = &engine->session->work;
-    const pyra_image result =
-        layout_image(&work->plan.output, frame_memory_output(&work->memory, done.result.output));
+                    result->failure);
+    return PYRA_OK;
+}
+
+pyra_status one_frame_run(pyra_engine *engine, const one_frame *frame, one_frame_step step,
+                          pyra_error *error)
+{
+    if (!engine || !frame->inputs)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "`engine` or `inputs` is NULL");
+    if (!engine_enter_exclusive(engine))
+        return FAIL(error, PYRA_ERROR_STATE, "streamed frames are still queued or on loan");
+    pyra_status status = check_images(&engine->session->work.plan, frame->inputs,
+                                      frame->input_count, frame->output, error);
+    if (status == PYRA_OK)
+        status = step(engine, frame, error);
+    flow_clear(&engine->flow); /* nobody would receive repeats */
+    engine_leave_exclusive(engine);
+    return status;
+}
+
+static pyra_status run_on_host(pyra_engine *engine, const one_frame *frame, pyra_error *error)
+{
+    loan *lent = NULL;
+    const pyra_status status = one_frame_acquire(engine, &lent);
+    if (status != PYRA_OK)
+        return status;
     pthread_mutex_unlock(&engine->lock);
-    pyra_image_copy(output, &result, NULL);
+    for (int i = 0; i < frame->input_count; i++)
+        pyra_image_copy(&lent->images[i], frame->inputs[i], NULL);
     pthread_mutex_lock(&engine->lock);
-    flow_release_output(&engine->flow, done.result.output);
+    engine_submit(engine, lent, (device_route){0});
+
+    backend_result result;
+    RETURN_IF_FAILED(one_frame_receive(engine, &result, error));
+    const workload *work = &engine->session->work;
+    const pyra_image computed =
+        layout_image(&work->plan.output, frame_memory_output(&work->memory, result.output));
+    pthread_mutex_unlock(&engine->lock);
+    pyra_image_copy(frame->output, &computed, NULL);
+    pthread_mutex_lock(&engine->lock);
+    flow_release_output(&engine->flow, result.output);
     return PYRA_OK;
 }
 
 pyra_status pyra_process_many(pyra_engine *engine, const pyra_image *const *inputs, int input_count,
                               const pyra_image *output, pyra_error *error)
 {
-    if (!engine || !inputs)
-        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_process: `engine` or `inputs` is NULL");
-    if (!engine_enter_exclusive(engine))
-        return FAIL(error, PYRA_ERROR_STATE,
-                    "pyra_process: streamed frames are still queued or on loan");
-    pyra_status status =
-        check_images(&engine->session->work.plan, inputs, input_count, output, error);
-    if (status == PYRA_OK)
-        status = put_in(engine, inputs);
-    if (status == PYRA_OK)
-        status = take_out(engine, output, error);
-    flow_clear(&engine->flow); /* nobody would receive repeats */
-    engine_leave_exclusive(engine);
-    return status;
+    const one_frame frame = {.inputs = inputs, .input_count = input_count, .output = output};
+    return one_frame_run(engine, &frame, run_on_host, error);
 }
 
 pyra_status pyra_process(pyra_engine *engine, const pyra_image *input, const pyra_image *output,

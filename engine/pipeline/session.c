@@ -3,11 +3,18 @@
 #include "failure.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static pyra_status fill_session(session *self, const pyra_config *config, pyra_error *error)
+/* A NULL `chain` is read from the config. */
+static pyra_status fill_session(session *self, const pyra_config *config, const effect_chain *chain,
+                                pyra_error *error)
 {
-    RETURN_IF_FAILED(pyra_catalog_open(config->plugins, &self->catalog, error));
-    RETURN_IF_FAILED(chain_parse(&self->chain, self->catalog, config->effects, error));
+    if (chain) {
+        self->chain = *chain;
+    } else {
+        RETURN_IF_FAILED(pyra_catalog_open(config->plugins, &self->catalog, error));
+        RETURN_IF_FAILED(chain_parse(&self->chain, self->catalog, config->effects, error));
+    }
     RETURN_IF_FAILED(workload_create(&self->work, config, &self->chain, error));
     RETURN_IF_FAILED(plan_constants(&self->work.plan, &self->chain, self->constants, error));
     self->slots = workload_slots(&self->work);
@@ -17,12 +24,17 @@ static pyra_status fill_session(session *self, const pyra_config *config, pyra_e
                        : FAIL_MEMORY(error, (size_t)self->loan_count * sizeof(loan), "the queue");
 }
 
-pyra_status session_open(session **opened, const pyra_config *config, pyra_error *error)
+static pyra_status open_session(session **opened, const pyra_config *config,
+                                const effect_chain *chain, const pyra_cuda_buffer *buffers,
+                                int count, pyra_error *error)
 {
     session *self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY(error, sizeof *self, "the plan");
-    const pyra_status status = fill_session(self, config, error);
+    pyra_status status = fill_session(self, config, chain, error);
+    if (status == PYRA_OK && chain)
+        status = device_frames_open(&self->on_device, &self->work.devices, &self->work.plan, config,
+                                    buffers, count, error);
     if (status == PYRA_OK)
         *opened = self;
     else
@@ -30,10 +42,31 @@ pyra_status session_open(session **opened, const pyra_config *config, pyra_error
     return status;
 }
 
+pyra_status session_open(session **opened, const pyra_config *config, pyra_error *error)
+{
+    return open_session(opened, config, NULL, NULL, 0, error);
+}
+
+pyra_status session_open_on_device(session **opened, const pyra_config *config,
+                                   const effect_chain *chain, const pyra_cuda_buffer *buffers,
+                                   int count, pyra_error *error)
+{
+    return open_session(opened, config, chain, buffers, count, error);
+}
+
+void session_inherit(session *self, session *previous)
+{
+    self->catalog = previous->catalog;
+    previous->catalog = NULL;
+    self->chain = previous->chain;
+    memcpy(self->constants, previous->constants, sizeof self->constants);
+}
+
 void session_close(session *self)
 {
     if (!self)
         return;
+    device_frames_close(self->on_device);
     if (self->work.memory.shared)
         workload_free(&self->work);
     pyra_catalog_close(self->catalog);

@@ -19,11 +19,20 @@ typedef struct session {
     effect_chain chain;
     workload work;
     frame_slots slots;
+    device_frames *on_device; /* NULL until frames in device memory are wanted */
     int loan_count;
     loan *loans; /* enough for every input and output */
 } session;
 
 pyra_status session_open(session **opened, const pyra_config *config, pyra_error *error);
+
+/* A session with the same work that also takes frames in device memory. It runs on the plugins of
+ * the one that `chain` came from, until it inherits them and the parameters. */
+pyra_status session_open_on_device(session **opened, const pyra_config *config,
+                                   const effect_chain *chain, const pyra_cuda_buffer *buffers,
+                                   int count, pyra_error *error);
+void session_inherit(session *self, session *previous);
+
 void session_close(session *self); /* NULL is fine */
 
 pyra_frame *session_lend_input(session *self, int slot);

@@ -34,7 +34,8 @@ bool statistics_deliver(statistics *self, uint32_t flags, int64_t latency_ns, in
     counts->verified += (flags & PYRA_FRAME_VERIFIED) != 0;
     ++*(flags & PYRA_FRAME_ON_CPU ? &counts->frames_on_cpu : &counts->frames_on_cuda);
     histogram_add(&self->latency, latency_ns);
-    histogram_add(&self->compute, compute_ns);
+    if (compute_ns > 0) /* unknown for a frame that was only queued on its stream */
+        histogram_add(&self->compute, compute_ns);
     return falls_behind(self, flags & PYRA_FRAME_LATE);
 }
 

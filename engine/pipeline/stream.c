@@ -70,7 +70,7 @@ pyra_status pyra_submit(pyra_engine *engine, pyra_frame *frame, pyra_error *erro
     else if (status == PYRA_END)
         end_loan(engine, lent);
     else
-        engine_submit(engine, lent);
+        engine_submit(engine, lent, (device_route){0});
     pthread_mutex_unlock(&engine->lock);
     return status;
 }

@@ -25,6 +25,10 @@ bool request_is_valid(const request *message, size_t bytes, const frame_counts *
         return false;
     if (message->kind == REQUEST_CHECK)
         return true;
+    const device_route *route = &message->route;
+    if (route->mode > DEVICE_QUEUED || (uint32_t)route->input >= MAX_DEVICE_BUFFERS ||
+        (uint32_t)route->output >= MAX_DEVICE_BUFFERS)
+        return false;
     return message->kind == REQUEST_JOB && message->drill <= PYRA_DRILL_ILLEGAL_ADDRESS &&
            message->input >= 0 && message->input < counts->inputs && message->output >= 0 &&
            message->output < counts->shared_outputs + counts->reserve_outputs;

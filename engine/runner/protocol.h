@@ -2,6 +2,7 @@
 #ifndef ENGINE_RUNNER_PROTOCOL_H
 #define ENGINE_RUNNER_PROTOCOL_H
 
+#include "device_frames.h"
 #include "frame_memory.h"
 
 typedef enum request_kind {
@@ -15,7 +16,8 @@ typedef struct request {
     uint32_t drill;
     uint64_t frame_number;
     int32_t input, output; /* slots */
-    uint32_t restart_state, verify;
+    uint16_t restart_state, verify;
+    device_route route;
 } request;
 
 typedef enum answer_kind {

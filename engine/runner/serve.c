@@ -87,6 +87,7 @@ static pyra_status take_up(service *self, int file, int64_t *frame_ns, pyra_erro
                                         .lanes =
                                             on_cuda ? SMALLER(work->depth, PROCESSOR_MAX_LANES) : 1,
                                         .can_verify = config->verify_every > 0,
+                                        .devices = &work->devices,
                                         .frame_memory = work->memory.shared,
                                         .frame_memory_bytes = work->memory.shared_bytes};
     RETURN_IF_FAILED(opener(&work->plan, &settings, &self->hardware, error));
@@ -146,7 +147,8 @@ static pyra_status run_job(service *self, const request *message, pyra_error *er
                                .restart_state = message->restart_state != 0,
                                .verify = message->verify && self->work->config.verify_every > 0,
                                .drill = drill_for_processor((pyra_drill)message->drill, on_cuda),
-                               .drill_seed = message->frame_number};
+                               .drill_seed = message->frame_number,
+                               .route = message->route};
     return lanes_start(&self->lanes, &job, error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef ENGINE_RUNNER_WORKLOAD_H
 #define ENGINE_RUNNER_WORKLOAD_H
 
+#include "device_frames.h"
 #include "frame_memory.h"
 #include "slots.h"
 
@@ -10,9 +11,10 @@ typedef struct workload {
     const char *plugin_paths[PYRA_MAX_STEPS];
     frame_plan plan;
     frame_memory memory;
-    int depth;          /* jobs in the back end at one time */
-    bool is_huge;       /* a frame takes so long that one is enough to warm up */
-    bool touches_early; /* its buffers; else each costs page faults when it is first used */
+    device_table devices; /* empty unless frames come in device memory */
+    int depth;            /* jobs in the back end at one time */
+    bool is_huge;         /* a frame takes so long that one is enough to warm up */
+    bool touches_early;   /* its buffers; else each costs page faults when it is first used */
 } workload;
 
 /* False where the CPU of this process does everything. */

@@ -23,7 +23,7 @@ pyra_status backend_set_up(backend *self, const workload *work, frame_slots *slo
                            bool is_way_back, int64_t now_ns, pyra_error *error);
 pyra_status backend_setup_status(const backend *self, pyra_error *error); /* or PYRA_AGAIN */
 
-/* At most work->depth jobs are submitted and not collected. */
+/* At most work->depth jobs are submitted and not collected; one with a route is alone. */
 void backend_submit(backend *self, const backend_job *job, int64_t now_ns);
 bool backend_collect(backend *self, backend_result *result);
 

@@ -2,9 +2,7 @@
 #ifndef ENGINE_SUPERVISOR_JOB_H
 #define ENGINE_SUPERVISOR_JOB_H
 
-#include <pyrapipe/pyrapipe.h>
-
-#include <stdbool.h>
+#include "device_frames.h"
 
 #define NEVER_NS INT64_MAX
 
@@ -14,11 +12,13 @@ typedef struct backend_job {
     int64_t deadline_ns; /* on the clock, or NEVER_NS */
     bool verify;
     pyra_drill drill;
+    device_route route; /* its slots then carry only the parameters */
 } backend_job;
 
 typedef struct backend_result {
     int output;          /* a slot whose hold passes to the caller; NO_SLOT after a failure */
     const char *failure; /* a constant string, or NULL */
+    int device_output;   /* of the winner, for a job with a route */
     uint32_t flags;
     int64_t compute_ns;
 } backend_result;

@@ -65,6 +65,7 @@ static void accept_result(policy *self, int winner, const attempt *won, int64_t 
 {
     const policy_frame *frame = frame_at(self, self->oldest);
     backend_result result = {.output = slot_hold(&won->slots->outputs, won->output),
+                             .device_output = route_for(&frame->job, winner).output,
                              .compute_ns = compute_ns};
     if (winner == COVER || !self->rules.on_cuda)
         result.flags |= PYRA_FRAME_ON_CPU;

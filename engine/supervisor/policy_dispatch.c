@@ -81,7 +81,8 @@ static bool send_frame(policy *self, int index, uint64_t sequence, int64_t now_n
                              .input = job->input,
                              .output = output,
                              .restart_state = begun->restarts_state,
-                             .verify = job->verify};
+                             .verify = job->verify,
+                             .route = route_for(job, index)};
     self->actions.send(self->actions.user, index, &message);
     if (index != COVER)
         set_alarm(self, runner->since_ns + self->rules.hang_timeout_ns, now_ns);
@@ -160,15 +161,36 @@ static void send_ahead(policy *self, int index, int64_t now_ns)
     }
 }
 
+/* Each of these finds a runner for the oldest frame, or returns why there will be none. */
+static const char *place_host_frame(policy *self, int *carrier, int64_t now_ns)
+{
+    *carrier = find_carrier(self, now_ns);
+    if (is_working_on(&self->members[COVER], self->oldest) || !needs_cover(self, *carrier, now_ns))
+        return NULL;
+    return call_on_cover(self, now_ns);
+}
+
+static const char *place_device_frame(policy *self, int *carrier, int64_t now_ns)
+{
+    if (self->rules.in_process && self->members[0].is_tainted)
+        return "CUDA has failed in this process, which holds the frame";
+    *carrier = find_carrier(self, now_ns);
+    if (a_worker_has_oldest(self))
+        return NULL;
+    if (self->strikes >= WORKER_STRIKES)
+        return "two attempts went wrong, and the CPU cannot reach a frame on the GPU";
+    return self->health == PYRA_HEALTH_DEGRADED
+               ? "no worker is available, and the CPU cannot reach a frame on the GPU"
+               : NULL;
+}
+
 void dispatch_frames(policy *self, int64_t now_ns)
 {
     while (self->oldest != self->next) {
-        const int carrier = find_carrier(self, now_ns);
-        const member *cover = &self->members[COVER];
-        const char *failure =
-            !is_working_on(cover, self->oldest) && needs_cover(self, carrier, now_ns)
-                ? call_on_cover(self, now_ns)
-                : NULL;
+        int carrier = NOBODY;
+        const char *failure = frame_at(self, self->oldest)->job.route.mode == DEVICE_NONE
+                                  ? place_host_frame(self, &carrier, now_ns)
+                                  : place_device_frame(self, &carrier, now_ns);
         if (failure) {
             settle_oldest(self, NOBODY, (backend_result){.output = NO_SLOT, .failure = failure},
                           now_ns);
@@ -177,7 +199,7 @@ void dispatch_frames(policy *self, int64_t now_ns)
         /* Beside workers the cover takes one frame at a time, so that they can take over. */
         if (carrier != NOBODY)
             send_ahead(self, carrier, now_ns);
-        else if (self->rules.workers == 0 && is_working_on(cover, self->oldest))
+        else if (self->rules.workers == 0 && is_working_on(&self->members[COVER], self->oldest))
             send_ahead(self, COVER, now_ns);
         return;
     }

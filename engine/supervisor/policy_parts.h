@@ -24,6 +24,15 @@ static inline policy_frame *frame_at(policy *self, uint64_t sequence)
     return &self->frames[sequence % MAX_DEPTH];
 }
 
+/* A worker writes a device buffer of its own, unless it is in the host and so has no rival. */
+static inline device_route route_for(const backend_job *job, int index)
+{
+    device_route route = job->route;
+    if (route.mode != DEVICE_NONE && route.output == STAGED_OUTPUT)
+        route.output += index;
+    return route;
+}
+
 /* policy.c */
 void settle_oldest(policy *self, int winner, backend_result result, int64_t now_ns);
 void discard_attempts(member *runner);

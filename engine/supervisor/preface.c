@@ -19,6 +19,7 @@ typedef struct preface {
     build_stamp stamp;
     pyra_config config;
     frame_counts counts;
+    device_table devices;
     int depth;
     int is_huge, touches_early;
     size_t input_bytes, output_bytes, constant_bytes;
@@ -42,6 +43,8 @@ pyra_status preface_write(const workload *work, pyra_error *error)
     text->stamp = this_build;
     text->config = work->config;
     text->counts = work->memory.counts;
+    if (work->devices.is_exported)
+        text->devices = work->devices;
     text->depth = work->depth;
     text->is_huge = work->is_huge;
     text->touches_early = work->touches_early;
@@ -73,7 +76,7 @@ static pyra_status read_preface(preface *text, int file, pyra_error *error)
         return FAIL(error, PYRA_ERROR_BACKEND,
                     "pyrapipe-worker and the running library are of different versions");
     if (!is_within(text->step_count, PYRA_MAX_STEPS) || !is_within(text->depth, MAX_DEPTH) ||
-        !is_within(text->counts.inputs, MAX_SLOTS) ||
+        text->devices.count > MAX_DEVICE_BUFFERS || !is_within(text->counts.inputs, MAX_SLOTS) ||
         !is_within(text->counts.shared_outputs, MAX_SLOTS))
         return FAIL(error, PYRA_ERROR_BACKEND, "the worker got a plan that makes no sense");
     text->counts.reserve_outputs = 0;
@@ -102,6 +105,7 @@ pyra_status preface_adopt(adopted_workload *adopted, int file, pyra_error *error
         memcpy(chain.steps[step].values, text.steps[step].values, sizeof chain.steps[step].values);
     }
     work->config = text.config;
+    work->devices = text.devices;
     work->depth = text.depth;
     work->is_huge = text.is_huge;
     RETURN_IF_FAILED(plan_make(&work->plan, &work->config, &chain, error));

@@ -1,6 +1,8 @@
 /* Open, process, reconfigure and close, as an application calls them. */
 #include "rig.h"
 
+#include <pyrapipe/cuda.h>
+
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -149,6 +151,25 @@ static void several_inputs_keep_their_order(void **state)
     pyra_close(engine);
 }
 
+static void frames_on_the_gpu_are_refused_by_the_cpu(void **state)
+{
+    (void)state;
+    const pyra_config config = small_config(PYRA_ISOLATION_NONE, NULL);
+    pyra_engine *engine = open_engine(&config);
+    pyra_image image;
+    assert_int_equal(pyra_cuda_wrap(engine, 1, &image, sizeof image, NULL), 0);
+    assert_int_equal(pyra_cuda_wrap(engine, PYRA_CUDA_OUTPUT, &image, sizeof image, NULL),
+                     128 * 23);
+    assert_true(image.width == 37 && image.stride_bytes[0] == 128 && !image.data[0]);
+    const pyra_image *inputs[] = {&image};
+    pyra_error error;
+    assert_int_equal(pyra_cuda_register(engine, NULL, 0, NULL), PYRA_ERROR_BACKEND);
+    assert_int_equal(pyra_cuda_process(engine, inputs, 1, &image, NULL, NULL, &error),
+                     PYRA_ERROR_BACKEND);
+    assert_mentions(error.message, "runs on the CPU");
+    pyra_close(engine);
+}
+
 static uint64_t first_hash(pyra_engine *engine)
 {
     uint64_t hash = 0;
@@ -217,6 +238,7 @@ int main(void)
         cmocka_unit_test(older_and_newer_callers_are_served),
         cmocka_unit_test(process_takes_any_stride_and_checks_the_size),
         cmocka_unit_test(several_inputs_keep_their_order),
+        cmocka_unit_test(frames_on_the_gpu_are_refused_by_the_cpu),
         cmocka_unit_test(reconfigure_equals_a_fresh_engine_and_keeps_the_workers),
         cmocka_unit_test(a_host_without_standard_input_is_fine),
         cmocka_unit_test(a_missing_card_fails_cuda_and_is_explained_by_auto),

@@ -13,7 +13,8 @@ target_link_options(test-supervisor-open PRIVATE ${wrapped})
 # The same program runs on a CPU worker, so that its logic is tested where there is no card.
 pyra_add_test(supervisor-gpu SOURCES gpu.c gpu_drills.c driver.c USES engine-rig)
 add_test(NAME supervisor-rehearsal COMMAND test-supervisor-gpu rehearse)
-set_tests_properties(supervisor-gpu PROPERTIES RUN_SERIAL ON)
+pyra_add_test(supervisor-gpu-frames SOURCES gpu_frames.c driver.c USES engine-rig)
+set_tests_properties(supervisor-gpu supervisor-gpu-frames PROPERTIES RUN_SERIAL ON)
 
 # A worker that a sanitizer stops is replaced like any other, so only its report shows it.
 get_directory_property(suite TESTS)

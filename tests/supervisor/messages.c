@@ -30,7 +30,7 @@ static void send_mutated(int socket, const void *message, size_t bytes)
         else if (kind < 4)
             packet[roll(bytes)] ^= (uint8_t)(1 << roll(8));
         else
-            memcpy(packet + roll(8) * 4, &edges[roll(COUNT_OF(edges))], 4);
+            memcpy(packet + roll(10) * 4, &edges[roll(COUNT_OF(edges))], 4);
     }
     assert_int_equal(send(socket, packet, bytes, MSG_NOSIGNAL), bytes);
 }

@@ -208,6 +208,28 @@ static void a_fault_in_the_host_moves_the_work_to_a_process(void **state)
     assert_true(scene.late == 0 && scene.runners[0].is_alive && !scene.runners[0].is_thread);
 }
 
+static void frames_on_the_device_are_replayed_by_workers_or_fail(void **state)
+{
+    (void)state;
+    planned = (fate){FAILS, 340 * MS};
+    for (int variant = 0; variant < 4; variant++) {
+        world_init(&scene, true, variant == 3 ? frame_10_is_poison : strikes_frame_10_once);
+        scene.on_device = true;
+        scene.depth = 1;
+        scene.rules.workers = variant == 1 || variant == 2 ? 1 : 2;
+        scene.rules.in_process = variant == 2;
+        if (variant == 1)
+            scene.decide = healthy;
+        assert_int_equal(world_open(&scene), PYRA_OK);
+        if (variant == 1)
+            world_kill(&scene, 0);
+        world_run(&scene, 100);
+        world_close(&scene);
+        assert_int_equal(scene.failed, ((const int[]){0, 0, 91, 1})[variant]);
+        assert_int_equal(scene.on_cover, 0);
+    }
+}
+
 static void a_refused_plan_leaves_the_engine_as_it_was(void **state)
 {
     (void)state;
@@ -261,6 +283,7 @@ int main(void)
         cmocka_unit_test(a_lost_card_degrades_and_is_tried_slowly_until_it_returns),
         cmocka_unit_test(the_budget_allows_one_restart_a_second),
         cmocka_unit_test(a_fault_in_the_host_moves_the_work_to_a_process),
+        cmocka_unit_test(frames_on_the_device_are_replayed_by_workers_or_fail),
         cmocka_unit_test(a_refused_plan_leaves_the_engine_as_it_was),
         cmocka_unit_test(a_suspended_host_blames_no_worker),
         cmocka_unit_test(a_standby_that_is_stuck_is_found_before_it_is_needed),

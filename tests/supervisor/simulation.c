@@ -42,7 +42,8 @@ static void draw_rules(void)
     scene.rules.restarts_per_minute = (const int[]){60, 60, 6, 6000, -1}[roll(5)];
     scene.has_state = roll(2);
     scene.verifies = roll(2);
-    scene.depth = 1 + roll(MAX_DEPTH);
+    scene.on_device = scene.rules.workers > 0 && roll(8) == 0;
+    scene.depth = scene.on_device ? 1 : 1 + roll(MAX_DEPTH);
     scene.longest_exit_ns = roll(4) ? 50 * MS : 3000 * MS;
     spares_cover = roll(8);
     fault_percent = roll(8) ? 0 : 30;
@@ -61,7 +62,7 @@ static void suffer(void)
         if (roll(8) == 0)
             world_reconfigure(&scene);
     }
-    assert_true(scene.failed == 0 || !spares_cover);
+    assert_true(scene.failed == 0 || !spares_cover || scene.on_device);
     const int per_minute = scene.rules.restarts_per_minute;
     const int64_t budget =
         per_minute < 0 ? 0 : (scene.now_ns / NS_PER_S + 11) * per_minute / 60 + 1;
@@ -72,6 +73,7 @@ static void heal(void)
 {
     fault_percent = scene.spawn_failure_percent = 0;
     world_idle(&scene, 130 * NS_PER_S);
+    scene.on_device &= scene.rules.restarts_per_minute > 0 && !scene.rules.in_process;
     const int on_cover = scene.on_cover, failed = scene.failed, replayed = scene.replayed;
     world_run(&scene, 5);
     assert_int_equal(scene.failed, failed);
@@ -102,7 +104,7 @@ static void each_frame_comes_once_in_order_and_right(void **state)
         failed += scene.failed;
     }
     printf("%d schedules, %" PRIu64 " frames, %d runners lost, %d replayed, %d on the CPU, "
-           "%d failed where the CPU was broken too\n",
+           "%d failed where the CPU could not help\n",
            opened, frames, losses, replayed, on_cover, failed);
     assert_true(losses > opened && replayed > opened && failed > 0);
 }

@@ -32,6 +32,9 @@ static void on_send(void *user, int index, const request *message)
     assert_true(runner->is_alive && runner->request_count < (int)COUNT_OF(runner->requests));
     if (message->kind == REQUEST_JOB) {
         assert_ptr_equal(runner->memory, self->memory);
+        assert_true(message->route.mode == DEVICE_NONE || index != COVER);
+        assert_true(message->route.mode == DEVICE_NONE ||
+                    runner->is_thread == self->rules.in_process);
         assert_true(index == COVER || message->output < self->memory->slots.shared_outputs);
     }
     runner->requests[runner->request_count++] = *message;
@@ -80,6 +83,12 @@ static void on_event(void *user, const pyra_event *event)
     strncpy(self->incident_text, event->message, sizeof self->incident_text - 1);
 }
 
+static void write_output(const fake_runner *runner, const request *message, uint64_t pixels)
+{
+    runner->memory->outputs[message->output] = pixels;
+    runner->memory->device[message->route.output] = pixels;
+}
+
 static answer carry_out(world *self, fake_runner *runner, const request *message)
 {
     if (message->kind != REQUEST_JOB)
@@ -94,7 +103,7 @@ static answer carry_out(world *self, fake_runner *runner, const request *message
         strcpy(done.text, "they differ");
         self->thread_mismatches += runner->is_thread && message->frame_number > self->delivered;
     }
-    runner->memory->outputs[message->output] = runner->state;
+    write_output(runner, message, runner->state);
     return done;
 }
 
@@ -106,7 +115,7 @@ static void let_act(world *self, int index)
         /* With its last breath it writes to every buffer that it was given. */
         for (int i = 0; i < runner->request_count; i++)
             if (runner->requests[i].kind == REQUEST_JOB)
-                runner->memory->outputs[runner->requests[i].output] = GARBAGE;
+                write_output(runner, &runner->requests[i], GARBAGE);
         *runner = (fake_runner){.next_ns = NEVER_NS};
         policy_exited(&self->policy, index, "it was killed");
     } else if (runner->outcome == DIES) {
@@ -152,6 +161,10 @@ static void consume(world *self, const backend_result *result)
     const bool continues = self->has_state && !restarted && number > 1;
     self->last_pixels = compute(continues ? self->last_pixels : 0, number);
     assert_true(self->memory->outputs[result->output] == self->last_pixels);
+    if (self->on_device) {
+        assert_true(self->memory->device[result->device_output] == self->last_pixels);
+        assert_int_equal(result->device_output, STAGED_OUTPUT + self->policy.active);
+    }
     self->held_output = result->output;
     self->is_fresh = false;
     self->state_restarts += restarted;
@@ -203,7 +216,9 @@ void world_run(world *self, int frames)
                                      .deadline_ns = self->rules.deadline_ns
                                                         ? due_ns + self->rules.deadline_ns
                                                         : NEVER_NS,
-                                     .verify = self->verifies};
+                                     .verify = self->verifies,
+                                     .route = {self->on_device ? DEVICE_AWAITED : DEVICE_NONE,
+                                               STAGED_INPUT, STAGED_OUTPUT}};
             policy_submit(&self->policy, &job, self->now_ns);
         } else {
             step(self, has_room ? self->tick_ns : NEVER_NS);

@@ -26,7 +26,7 @@ typedef struct fate {
 
 typedef struct buffers {
     frame_slots slots;
-    uint64_t inputs[WORLD_SLOTS], outputs[WORLD_SLOTS];
+    uint64_t inputs[WORLD_SLOTS], outputs[WORLD_SLOTS], device[FIRST_REGISTERED];
     bool is_mapped; /* in the host */
 } buffers;
 
@@ -46,6 +46,7 @@ struct world {
     /* Set before world_open. */
     policy_rules rules;
     bool has_state, verifies;
+    bool on_device; /* the frames, so the depth is 1 */
     int depth;
     int64_t period_ns; /* 0: unpaced */
     fate (*decide)(world *self, int index, const request *message);

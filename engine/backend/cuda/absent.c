@@ -20,3 +20,31 @@ pyra_status pyra_device_query(int index, pyra_device_info *info, pyra_error *err
     (void)index, (void)info;
     return refuse(error);
 }
+
+pyra_status device_frames_open(device_frames **opened, device_table *table, const frame_plan *plan,
+                               const pyra_config *config, const pyra_cuda_buffer *buffers,
+                               int count, pyra_error *error)
+{
+    (void)opened, (void)table, (void)plan, (void)config, (void)buffers, (void)count;
+    return refuse(error);
+}
+
+void device_frames_close(device_frames *self)
+{
+    (void)self;
+}
+
+pyra_status device_frames_put(device_frames *self, const pyra_image *const *inputs,
+                              const pyra_image *output, struct CUstream_st *stream,
+                              device_route *route, pyra_error *error)
+{
+    (void)self, (void)inputs, (void)output, (void)stream, (void)route;
+    return refuse(error);
+}
+
+pyra_status device_frames_take(device_frames *self, const pyra_image *output,
+                               struct CUstream_st *stream, device_route route, pyra_error *error)
+{
+    (void)self, (void)output, (void)stream, (void)route;
+    return refuse(error);
+}

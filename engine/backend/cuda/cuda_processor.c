@@ -68,8 +68,13 @@ frame_buffers cuda_lane_buffers(cuda_processor *self, cuda_lane *lane, int compu
                                 int old_state)
 {
     const int is_second = computation == SECOND;
-    return (frame_buffers){.input = &lane->input,
-                           .output = is_second ? &self->second_output : &lane->output,
+    const device_route *route = &lane->job.route;
+    const int on_device = route->mode != DEVICE_NONE;
+    /* Verification compares whole buffers, and a borrowed one has anything between its rows. */
+    cuda_buffer *output =
+        on_device && !lane->job.verify ? &self->borrowed.outputs[route->output] : &lane->output;
+    return (frame_buffers){.input = on_device ? &self->borrowed.inputs[route->input] : &lane->input,
+                           .output = is_second ? &self->second_output : output,
                            .work = &self->work[computation],
                            .between = self->between[computation],
                            .state = &self->states[old_state],
@@ -112,6 +117,10 @@ static pyra_status prepare(cuda_processor *self, pyra_error *error)
     for (int lane = 0; lane < options->lanes; lane++)
         RETURN_IF_FAILED(prepare_lane(self, &self->lanes[lane], error));
 
+    if (options->devices)
+        RETURN_IF_FAILED(
+            borrowed_open(&self->borrowed, device, options->devices, &self->plan, error));
+
     /* Last, because it is slow, and a plan that will be refused need not wait for it. */
     if (options->frame_memory) {
         CUDA_TRY(cuMemHostRegister, options->frame_memory, options->frame_memory_bytes, 0);
@@ -143,6 +152,7 @@ static void release(cuda_processor *self)
     const buffer_list list = list_buffers(self);
     for (int i = 0; i < list.count; i++)
         buffer_free(device, list.entries[i].buffer);
+    borrowed_close(&self->borrowed, device);
     if (self->mailboxes)
         device->cuMemFreeHost(self->mailboxes);
     if (self->pinned_frames)

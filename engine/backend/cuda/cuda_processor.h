@@ -3,6 +3,7 @@
 #define ENGINE_BACKEND_CUDA_CUDA_PROCESSOR_H
 
 #include "../processor.h"
+#include "borrowed.h"
 #include "checker.h"
 #include "program.h"
 
@@ -40,6 +41,7 @@ typedef struct cuda_processor {
     cuda_lane lanes[PROCESSOR_MAX_LANES];
     cuda_buffer work[COMPUTATIONS], between[COMPUTATIONS][2], states[2];
     cuda_buffer second_output, second_state;
+    borrowed_buffers borrowed;
 
     /* The thread in `start` owns these. */
     uint64_t started;

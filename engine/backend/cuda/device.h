@@ -21,7 +21,8 @@
     X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuStreamBeginCapture) X(cuStreamEndCapture)      \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize)      \
     X(cuEventElapsedTime) X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch)         \
-    X(cuGraphDestroy) X(cuGraphExecDestroy)
+    X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuMemGetAddressRange) X(cuIpcGetMemHandle)            \
+    X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)
 /* clang-format on */
 
 typedef struct cuda_device {

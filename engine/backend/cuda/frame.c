@@ -12,7 +12,7 @@
 #define HANG_DRILL_NS 1500000000
 #define UNMAPPED_ADDRESS 8
 
-typedef enum corruption { NO_CORRUPTION, IN_UPLOAD, IN_LEVEL, IN_DOWNLOAD } corruption;
+typedef enum corruption { NO_CORRUPTION, IN_UPLOAD, IN_LEVEL, IN_DOWNLOAD, IN_OUTPUT } corruption;
 
 typedef struct frame_run {
     cuda_processor *self;
@@ -24,6 +24,8 @@ static corruption corruption_for(const cuda_processor *self, const processor_job
     if (job->drill != DRILL_CORRUPT)
         return NO_CORRUPTION;
     const plan_step *last = &self->plan.steps[self->plan.step_count - 1];
+    if (job->route.mode != DEVICE_NONE) /* it has no copies, and its input is the caller's */
+        return IN_OUTPUT;
     const corruption place = (corruption)(IN_UPLOAD + job->drill_seed % 3);
     return place == IN_LEVEL && (last->setup.levels == 1 || !last->planes) ? IN_DOWNLOAD : place;
 }
@@ -72,6 +74,25 @@ static pyra_status enqueue_drill(const cuda_processor *self, const cuda_lane *la
     return PYRA_OK;
 }
 
+/* A graph is bound to the lane's own buffers. */
+static pyra_status launch(cuda_processor *self, cuda_lane *lane, int computation, pyra_error *error)
+{
+    CUstream stream = self->streams[COMPUTE];
+    const frame_buffers buffers = cuda_lane_buffers(self, lane, computation, self->old_state);
+    const corruption place =
+        computation == FIRST ? corruption_for(self, &lane->job) : NO_CORRUPTION;
+    if (place != IN_LEVEL && lane->job.route.mode == DEVICE_NONE)
+        return CUDA_CALL(&self->device, error, cuGraphLaunch,
+                         lane->graphs[computation][self->old_state], stream);
+    const program_interruption flip = {corrupt_level, &(frame_run){self, lane}};
+    RETURN_IF_FAILED(
+        program_enqueue(&self->program, &buffers, place == IN_LEVEL ? &flip : NULL, stream, error));
+    if (place != IN_OUTPUT)
+        return PYRA_OK;
+    return flip_bit(self, buffers.output, layout_pick_bit(&self->plan.output, lane->job.drill_seed),
+                    error);
+}
+
 static pyra_status enqueue_verification(cuda_processor *self, cuda_lane *lane, pyra_error *error)
 {
     const cuda_device *device = &self->device;
@@ -91,7 +112,7 @@ static pyra_status enqueue_verification(cuda_processor *self, cuda_lane *lane, p
         {CHECK_CHECKSUM, first.input, first.input, offsetof(pyra_gpu_findings, input_checksum)},
         {CHECK_CHECKSUM, first.output, first.output, offsetof(pyra_gpu_findings, output_checksum)},
     };
-    CUDA_TRY(cuGraphLaunch, lane->graphs[SECOND][self->old_state], stream);
+    RETURN_IF_FAILED(launch(self, lane, SECOND, error));
     CUDA_TRY(cuMemsetD8Async, findings, 0, lane->findings.bytes, stream);
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
         const pyra_check_launch arguments = {checks[i].first->address, checks[i].second->address,
@@ -113,23 +134,24 @@ static pyra_status enqueue_computation(cuda_processor *self, cuda_lane *lane, py
     const size_t constant_bytes = self->plan.constant_bytes;
     if (!self->started || memcmp(self->constants_on_device, job->constants, constant_bytes) != 0) {
         memcpy(self->constants_on_device, job->constants, constant_bytes);
-        memcpy(lane->mailbox->constants, job->constants, constant_bytes);
-        RETURN_IF_FAILED(
-            program_set_constants(&self->program, lane->mailbox->constants, stream, error));
+        /* A frame that is only queued gives up its lane before it runs. The driver takes a copy of
+         * memory that is not pinned. */
+        const char *source = job->route.mode == DEVICE_QUEUED
+                                 ? self->constants_on_device
+                                 : memcpy(lane->mailbox->constants, job->constants, constant_bytes);
+        RETURN_IF_FAILED(program_set_constants(&self->program, source, stream, error));
     }
     const frame_buffers buffers = cuda_lane_buffers(self, lane, FIRST, self->old_state);
     if (job->restart_state && self->plan.has_state)
         CUDA_TRY(cuMemsetD8Async, buffers.state->address, 0, buffers.state->bytes, stream);
 
-    CUDA_TRY(cuStreamWaitEvent, stream, lane->events[UPLOADED], 0);
+    CUevent input_is_there =
+        job->route.mode == DEVICE_NONE ? lane->events[UPLOADED] : self->borrowed.ready;
+    if (input_is_there)
+        CUDA_TRY(cuStreamWaitEvent, stream, input_is_there, 0);
     RETURN_IF_FAILED(enqueue_drill(self, lane, error));
     CUDA_TRY(cuEventRecord, lane->events[BEGUN], stream);
-    if (corruption_for(self, job) == IN_LEVEL) {
-        const program_interruption flip = {corrupt_level, &(frame_run){self, lane}};
-        RETURN_IF_FAILED(program_enqueue(&self->program, &buffers, &flip, stream, error));
-    } else {
-        CUDA_TRY(cuGraphLaunch, lane->graphs[FIRST][self->old_state], stream);
-    }
+    RETURN_IF_FAILED(launch(self, lane, FIRST, error));
     return CUDA_CALL(device, error, cuEventRecord, lane->events[COMPUTED], stream);
 }
 
@@ -146,6 +168,25 @@ static pyra_status enqueue_frame(cuda_processor *self, cuda_lane *lane, pyra_err
     if (job->verify)
         RETURN_IF_FAILED(enqueue_verification(self, lane, error));
     return CUDA_CALL(device, error, cuEventRecord, lane->events[DELIVERED], download);
+}
+
+static pyra_status enqueue_device_frame(cuda_processor *self, cuda_lane *lane, pyra_error *error)
+{
+    const cuda_device *device = &self->device;
+    const processor_job *job = &lane->job;
+    CUstream compute = self->streams[COMPUTE], download = self->streams[DOWNLOAD];
+    const cuda_buffer *output = &self->borrowed.outputs[job->route.output];
+    if (!self->borrowed.inputs[job->route.input].address || !output->address)
+        return FAIL(error, PYRA_ERROR_STATE, "a device buffer was never registered");
+    RETURN_IF_FAILED(enqueue_computation(self, lane, error));
+    if (job->verify) {
+        CUDA_TRY(cuMemcpyDtoDAsync, output->address, lane->output.address, output->bytes, compute);
+        RETURN_IF_FAILED(enqueue_verification(self, lane, error));
+    }
+    if (self->borrowed.done)
+        CUDA_TRY(cuEventRecord, self->borrowed.done, compute);
+    return CUDA_CALL(device, error, cuEventRecord, lane->events[DELIVERED],
+                     job->verify ? download : compute);
 }
 
 static pyra_status blame(const processor_job *job, pyra_status status, pyra_error *error)
@@ -165,7 +206,8 @@ pyra_status cuda_start_frame(processor *base, const processor_job *job, pyra_err
     lane->job = *job;
     pyra_status status = cuda_device_enter(&self->device, error);
     if (status == PYRA_OK) {
-        status = enqueue_frame(self, lane, error);
+        status = job->route.mode == DEVICE_NONE ? enqueue_frame(self, lane, error)
+                                                : enqueue_device_frame(self, lane, error);
         cuda_device_leave(&self->device);
     }
     self->started++;
@@ -198,8 +240,12 @@ pyra_status cuda_finish_frame(processor *base, processor_result *result, pyra_er
     cuda_processor *self = (cuda_processor *)base;
     const cuda_lane *lane = &self->lanes[self->finished++ % (uint64_t)self->options.lanes];
     const processor_job *job = &lane->job;
+    *result = (processor_result){0};
+    if (job->route.mode == DEVICE_QUEUED)
+        return PYRA_OK;
+    const int checks_copies = job->verify && job->route.mode == DEVICE_NONE;
     const uint64_t input_checksum =
-        job->verify ? host_checksum(self->checksum_team, job->input, lane->input.bytes) : 0;
+        checks_copies ? host_checksum(self->checksum_team, job->input, lane->input.bytes) : 0;
 
     pyra_status status = cuda_device_enter(&self->device, error);
     if (status == PYRA_OK) {
@@ -216,12 +262,13 @@ pyra_status cuda_finish_frame(processor *base, processor_result *result, pyra_er
     if (!job->verify)
         return PYRA_OK;
     const pyra_gpu_findings *findings = &lane->mailbox->findings;
-    if (findings->input_checksum != input_checksum)
+    if (checks_copies && findings->input_checksum != input_checksum)
         result->mismatch = "the frame changed on its way to the card";
     else if (findings->computations_differ)
         result->mismatch = "two computations of the frame differ";
-    else if (findings->output_checksum !=
-             host_checksum(self->checksum_team, job->output, lane->output.bytes))
+    else if (checks_copies &&
+             findings->output_checksum !=
+                 host_checksum(self->checksum_team, job->output, lane->output.bytes))
         result->mismatch = "the result changed on its way from the card";
     return PYRA_OK;
 }

@@ -1,0 +1,132 @@
+/* <pyrapipe/cuda.h>: one frame in device memory, through the stream's own path. */
+#include "failure.h"
+#include "one_frame.h"
+
+size_t pyra_cuda_wrap(pyra_engine *engine, int index, pyra_image *image, size_t image_size,
+                      void *data)
+{
+    if (!engine)
+        return 0;
+    pthread_mutex_lock(&engine->lock);
+    const frame_plan *plan = &engine->session->work.plan;
+    size_t bytes = 0;
+    if (index >= PYRA_CUDA_OUTPUT && index < plan->input_count) {
+        const bool is_output = index == PYRA_CUDA_OUTPUT;
+        const image_layout *layout = is_output ? &plan->output : &plan->inputs[index];
+        if (pyra_image_wrap(image, image_size, layout->width, layout->height, layout->format, NULL))
+            bytes = is_output ? plan->output_bytes : plan->input_bytes;
+        for (int plane = 0; bytes && plane < pyra_format_describe(layout->format)->plane_count;
+             plane++) {
+            image->data[plane] = data ? (char *)data + layout->plane_offset_bytes[plane] : NULL;
+            image->stride_bytes[plane] = (ptrdiff_t)layout->stride_bytes[plane];
+        }
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return bytes;
+}
+
+static pyra_status check_engine(const pyra_engine *engine, pyra_error *error)
+{
+    if (!engine)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "`engine` is NULL");
+    if (engine->config.backend != PYRA_BACKEND_CUDA)
+        return FAIL(error, PYRA_ERROR_BACKEND,
+                    "frames on the GPU need the CUDA back end, and this engine runs on the CPU");
+    return PYRA_OK;
+}
+
+/* While exclusive. Workers learn of buffers as part of a workload, and so do their successors. */
+static pyra_status register_buffers(pyra_engine *engine, const pyra_cuda_buffer *buffers, int count,
+                                    pyra_error *error)
+{
+    const session *previous = engine->session;
+    const effect_chain chain = previous->chain;
+    pthread_mutex_unlock(&engine->lock);
+    session *unused = NULL;
+    pyra_status status =
+        session_open_on_device(&unused, &previous->work.config, &chain, buffers, count, error);
+    pthread_mutex_lock(&engine->lock);
+    if (status == PYRA_OK)
+        status = engine_switch_session(engine, &unused, error);
+    if (status == PYRA_OK)
+        session_inherit(engine->session, unused);
+    pthread_mutex_unlock(&engine->lock);
+    session_close(unused);
+    pthread_mutex_lock(&engine->lock);
+    return status;
+}
+
+pyra_status pyra_cuda_register(pyra_engine *engine, const pyra_cuda_buffer *buffers, int count,
+                               pyra_error *error)
+{
+    RETURN_IF_FAILED(check_engine(engine, error));
+    if (count < 0 || count > PYRA_CUDA_MAX_BUFFERS || (count > 0 && !buffers))
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_cuda_register takes 0 to %d buffers",
+                    PYRA_CUDA_MAX_BUFFERS);
+    if (!engine_enter_exclusive(engine))
+        return PYRA_AGAIN;
+    const pyra_status status = register_buffers(engine, buffers, count, error);
+    engine_leave_exclusive(engine);
+    return status;
+}
+
+static pyra_status check_strides(const pyra_image *image, pyra_error *error)
+{
+    for (int plane = 0; plane < pyra_format_describe(image->format)->plane_count; plane++)
+        if (image->stride_bytes[plane] < 0)
+            return FAIL(error, PYRA_ERROR_ARGUMENT, "an image on the GPU cannot be bottom-up");
+    return PYRA_OK;
+}
+
+static pyra_status run_on_device(pyra_engine *engine, const one_frame *frame, pyra_error *error)
+{
+    for (int i = 0; i < frame->input_count; i++)
+        RETURN_IF_FAILED(check_strides(frame->inputs[i], error));
+    RETURN_IF_FAILED(check_strides(frame->output, error));
+    if (!engine->session->on_device)
+        RETURN_IF_FAILED(register_buffers(engine, NULL, 0, error));
+    device_frames *frames = engine->session->on_device;
+    const pyra_config *config = &engine->config;
+    const bool needs_verdict = config->isolation == PYRA_ISOLATION_PROCESS ||
+                               config->verify_every > 0 || engine->drills.count > 0;
+    device_route route = {.mode = needs_verdict ? DEVICE_AWAITED : DEVICE_QUEUED};
+
+    pthread_mutex_unlock(&engine->lock);
+    pyra_status status =
+        device_frames_put(frames, frame->inputs, frame->output, frame->stream, &route, error);
+    pthread_mutex_lock(&engine->lock);
+    RETURN_IF_FAILED(status);
+
+    loan *carrier = NULL; /* of the parameters */
+    status = one_frame_acquire(engine, &carrier);
+    if (status != PYRA_OK)
+        return status;
+    engine_submit(engine, carrier, route);
+    backend_result result;
+    status = one_frame_receive(engine, &result, error);
+    if (status == PYRA_OK) {
+        flow_release_output(&engine->flow, result.output);
+        route.output = result.device_output;
+        if (frame->flags)
+            *frame->flags = result.flags;
+    }
+
+    pthread_mutex_unlock(&engine->lock);
+    if (status == PYRA_OK)
+        status = device_frames_take(frames, frame->output, frame->stream, route, error);
+    else
+        device_frames_take(frames, NULL, frame->stream, route, NULL);
+    pthread_mutex_lock(&engine->lock);
+    return status;
+}
+
+pyra_status pyra_cuda_process(pyra_engine *engine, const pyra_image *const *inputs, int input_count,
+                              const pyra_image *output, struct CUstream_st *stream, uint32_t *flags,
+                              pyra_error *error)
+{
+    if (flags)
+        *flags = 0;
+    RETURN_IF_FAILED(check_engine(engine, error));
+    const one_frame frame = {inputs, input_count, output, stream, flags};
+    return one_frame_run(engine, &frame, run_on_device, error);
+}

@@ -1,0 +1,65 @@
+/* Frames that are already on the GPU, in and out, with no trip through the host.
+ *
+ *     size_t bytes = pyra_cuda_wrap(engine, 0, &in, sizeof in, NULL);
+ *     cudaMalloc(&buffers[0].data, buffers[0].bytes = bytes);
+ *     pyra_cuda_wrap(engine, 0, &in, sizeof in, buffers[0].data);
+ *     ... the same for the output, with PYRA_CUDA_OUTPUT ...
+ *     pyra_cuda_register(engine, buffers, 2, &error);
+ *     pyra_cuda_process(engine, inputs, 1, &out, stream, NULL, &error);    for each frame
+ *
+ * The engine must run on CUDA. Memory and streams belong to the primary context of its device,
+ * which is the one that the CUDA runtime uses. The CPU cannot cover for these frames. Under process
+ * isolation a worker's fault is recovered from; without isolation it fails the frame, and every
+ * later one of this kind.
+ */
+#ifndef PYRAPIPE_CUDA_H
+#define PYRAPIPE_CUDA_H
+
+#include <pyrapipe/pyrapipe.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct CUstream_st; /* what cudaStream_t and CUstream point to */
+
+#define PYRA_CUDA_OUTPUT (-1)
+#define PYRA_CUDA_MAX_BUFFERS 32
+
+/* Describes input number `index`, or the output, as the kernels want it in a buffer at `data`. All
+ * the inputs of a frame share one buffer. Returns the buffer's length, or 0 for a wrong argument.
+ * With NULL for `data`, it only measures. */
+PYRA_API size_t pyra_cuda_wrap(pyra_engine *engine, int index, pyra_image *image, size_t image_size,
+                               void *data);
+
+/* Device memory for one frame. Under process isolation it must come from cudaMalloc, and may be a
+ * part of an allocation. */
+typedef struct pyra_cuda_buffer {
+    void *data;
+    size_t bytes;
+} pyra_cuda_buffer;
+
+/* Replaces the set of registered buffers, which must stay allocated until the next such call,
+ * pyra_reconfigure or pyra_close. A frame is used in place if it starts one of them, on a multiple
+ * of 512 bytes, and lies as pyra_cuda_wrap says; the padding of its rows is then the engine's to
+ * overwrite. Any other is copied on the device, as is every output of a worker process.
+ *
+ * It costs and answers as pyra_reconfigure does, but keeps the parameters. */
+PYRA_API pyra_status pyra_cuda_register(pyra_engine *engine, const pyra_cuda_buffer *buffers,
+                                        int count, pyra_error *error);
+
+/* As pyra_process_many, for images in device memory with positive strides. The frame follows the
+ * work that is queued on `stream`, and precedes what is queued there after the call. It registers
+ * an empty set if there is none. `flags` may be NULL, and gets the frame's PYRA_FRAME_ bits.
+ *
+ * Without isolation, verification or waiting drills, it returns once the frame is queued, and a
+ * fault shows as an error of the stream. Otherwise it waits for the stream and for the result. */
+PYRA_API pyra_status pyra_cuda_process(pyra_engine *engine, const pyra_image *const *inputs,
+                                       int input_count, const pyra_image *output,
+                                       struct CUstream_st *stream, uint32_t *flags,
+                                       pyra_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
