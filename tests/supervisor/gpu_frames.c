@@ -76,7 +76,7 @@ static uint32_t check_frame(pyra_engine *engine, int input_count, placing how, p
     if (memcmp(sent, expected, 2 * HALF_BYTES) != 0)
         fail_msg("placing %d: the pixels differ", how);
     const size_t from = how == REGISTERED ? INPUT_AT : 0;
-    if (memcmp(returned + from, expected + from, 2 * HALF_BYTES - from) != 0)
+    if (memcmp(returned + from, sent + from, 2 * HALF_BYTES - from) != 0)
         fail_msg("placing %d: memory outside the output has changed", how);
     return flags;
 }
