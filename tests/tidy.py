@@ -6,6 +6,7 @@ Headers are checked through the sources that include them.
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -35,14 +36,16 @@ def compiled_by(job: Job) -> set[Path]:
     return {Path(name).resolve() for name in (source, *effects)}
 
 
-def tidy(job: Job) -> bool:
+def tidy(job: Job) -> list[str]:
+    """The findings, each with its notes."""
     source, flags = job
     result = subprocess.run(
         ["clang-tidy-14", "--quiet", source, "--", *flags], capture_output=True, text=True
     )
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, end="", flush=True)
-    return result.returncode == 0
+    if result.returncode == 0:
+        return []
+    report = result.stdout or result.stderr or f"clang-tidy failed on {source}\n"
+    return [text for text in re.split(r"(?m)^(?=.*: error: )", report) if text]
 
 
 def main(build: str, *names: str) -> int:
@@ -53,7 +56,14 @@ def main(build: str, *names: str) -> int:
     for source in sorted(sources.difference(*map(compiled_by, jobs))):
         print(f"clang-tidy skips {os.path.relpath(source)}, which {build}/ does not compile")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return 0 if all(list(pool.map(tidy, sorted(jobs)))) else 1
+        # A header's finding comes once from each source that includes it.
+        findings = {
+            text.partition("\n")[0]: text
+            for texts in pool.map(tidy, sorted(jobs))
+            for text in texts
+        }
+    print(*findings.values(), sep="", end="")
+    return 1 if findings else 0
 
 
 if __name__ == "__main__":
