@@ -12,6 +12,10 @@ enum { SIGMA, TEMPORAL };
  * time that power weighs this much. Tuned on still and panning photographs. */
 #define MOTION_START 2.2f
 #define MOTION_GAIN 5.0f
+/* Change that has more power than the band itself means that what is remembered has gone. This
+ * notices a fainter edge than the test above, which would leave it behind as a streak. */
+#define STALE_START 0.2f
+#define STALE_WEIGHT 0.15f
 /* The noise that shrinkage assumes. Coarse bands are mostly signal, so they are spared. */
 #define FINE_CUT 1.1f
 #define COARSE_CUT 0.6f
@@ -76,7 +80,10 @@ PYRA_PIXEL pyra_value filter(const pyra_constants *k, const pyra_site *at, int c
 
     /* In units of the noise's variance, the estimate's error is 1 / frames, plus any motion. */
     const pyra_value expected = MOTION_START * (frames + 1.0f);
-    const pyra_value motion = pyra_max(change_power * (1 / (9 * noise)) * frames - expected, 0.0f);
+    const float per_noise = 1 / (9 * noise);
+    const pyra_value stale = ((change_power - power) * per_noise - STALE_START) * frames;
+    const pyra_value motion = pyra_max(change_power * per_noise * frames - expected, 0.0f) +
+                              STALE_WEIGHT * pyra_max(stale, 0.0f);
     const pyra_value worth = frames / (1.0f + MOTION_GAIN * motion);
     const pyra_value new_share = 1.0f / (1.0f + worth), old_share = worth * new_share;
     const pyra_value d = now.at[1][1], toward_before = old_share * (before.at[1][1] - d);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What the effects do to pictures, measured through pipe-run and compared with OpenCV.
 
-    tests/effects/quality.py PIPE_RUN [--backend cpu|cuda] [--only drawn|moving|photos]
+    tests/effects/quality.py PIPE_RUN [--backend cpu|cuda] [--only drawn|photos]
 
 Each figure is printed beside its bound. The photographs are those in $PYRAPIPE_TEST_DATA/photos.
 Exits with 77 where the card or the photographs are missing.
@@ -257,7 +257,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pipe_run")
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--only", choices=["drawn", "moving", "photos"])
+    parser.add_argument("--only", choices=["drawn", "photos"])
     options = parser.parse_args()
     if options.backend == "cuda":
         devices = subprocess.check_output([options.pipe_run, "--list-devices"], text=True)
@@ -268,9 +268,8 @@ def main():
     print(f"{options.backend}, beside OpenCV {cv2.__version__}")
     with tempfile.TemporaryDirectory() as scratch:
         rig = Rig(options.pipe_run, options.backend, Path(scratch))
-        if options.only in (None, "moving"):
-            denoise_moving_objects(rig)
         if options.only in (None, "drawn"):
+            denoise_moving_objects(rig)
             tonemap_step(rig)
             fuse_against_opencv(rig)
             fuse_flat_floats(rig)

@@ -220,10 +220,14 @@ static plane denoise_level(const task *t, int color, int level, plane now)
                          1e-24;
     EACH_PIXEL (now, x, y) {
         const double n = fmin(AT(count, x, y), 32 * parameter(t, "temporal", 0));
-        double change = 0, power = 0;
-        for (int place = 0; place < 9; place++)
+        double change = 0, present = 0, power = 0;
+        for (int place = 0; place < 9; place++) {
             change += pow(near(now, x, y, place) - near(before, x, y, place), 2) / 9;
-        const double worth = n / (1 + 5 * fmax(change / noise * n - 2.2 * (n + 1), 0));
+            present += pow(near(now, x, y, place), 2) / 9;
+        }
+        const double moved = fmax(change / noise * n - 2.2 * (n + 1), 0);
+        const double stale = fmax((change - present) / noise - 0.2, 0);
+        const double worth = n / (1 + 5 * (moved + 0.15 * n * stale));
         const double gain = 1 / (1 + worth);
         for (int place = 0; place < 9; place++)
             power +=
