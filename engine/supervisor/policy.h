@@ -53,7 +53,8 @@ typedef struct attempt {
     int held_input, output;
     bool is_live; /* its result is still wanted */
     bool restarts_state;
-    int64_t settled_ns; /* when its frame left the back end, or NEVER_NS */
+    bool is_only_queued; /* on the caller's stream, so its time says nothing of the card */
+    int64_t settled_ns;  /* when its frame left the back end, or NEVER_NS */
 } attempt;
 
 typedef struct member {

@@ -71,6 +71,7 @@ static bool send_frame(policy *self, int index, uint64_t sequence, int64_t now_n
                   .held_input = index == COVER ? slot_hold(&slots->inputs, job->input) : NO_SLOT,
                   .output = slot_hold(&slots->outputs, output),
                   .is_live = true,
+                  .is_only_queued = job->route.mode == DEVICE_QUEUED,
                   .restarts_state = !runner->is_in_step || runner->next_sequence != sequence,
                   .settled_ns = NEVER_NS};
     runner->is_in_step = true;

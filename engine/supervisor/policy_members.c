@@ -127,8 +127,10 @@ static void watch_for_hang(policy *self, int index, int64_t now_ns)
     /* A check waits behind frames, so it is timed only from the last of them. */
     const int64_t since_ns =
         runner->attempt_count > 0 ? runner->since_ns : LARGER(runner->since_ns, runner->check_ns);
-    if ((runner->attempt_count > 0 || runner->is_checking) &&
-        is_due(self, since_ns + limit_ns, now_ns)) {
+    /* In the host's context, checks and queueing wait for the host's own work, however long. */
+    const bool is_timed = runner->attempt_count > 0 ? !runner->attempts[0].is_only_queued
+                                                    : runner->is_checking && !runner->in_process;
+    if (is_timed && is_due(self, since_ns + limit_ns, now_ns)) {
         char cause[64];
         (void)snprintf(cause, sizeof cause, "the worker hung for %.0f ms", (double)limit_ns / 1e6);
         count_up(&self->hangs_in_a_row);

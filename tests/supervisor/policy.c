@@ -230,6 +230,28 @@ static void frames_on_the_device_are_replayed_by_workers_or_fail(void **state)
     }
 }
 
+static fate waits_for_the_hosts_kernels(world *self, int index, const request *message)
+{
+    return message->kind == REQUEST_SETUP ? healthy(self, index, message)
+                                          : (fate){WORKS, 9000 * MS};
+}
+
+static void the_hosts_own_long_kernels_are_no_hang(void **state)
+{
+    (void)state;
+    world_init(&scene, false, waits_for_the_hosts_kernels);
+    scene.rules.workers = 1;
+    scene.rules.in_process = true;
+    assert_int_equal(world_open(&scene), PYRA_OK);
+    world_idle(&scene, 20 * NS_PER_S);
+    const backend_job job = {
+        .frame_number = 1, .deadline_ns = NEVER_NS, .route.mode = DEVICE_QUEUED};
+    policy_submit(&scene.policy, &job, scene.now_ns);
+    world_idle(&scene, 20 * NS_PER_S);
+    backend_result result;
+    assert_true(policy_collect(&scene.policy, &result) && !result.failure && scene.losses == 0);
+}
+
 static void a_refused_plan_leaves_the_engine_as_it_was(void **state)
 {
     (void)state;
@@ -284,6 +306,7 @@ int main(void)
         cmocka_unit_test(the_budget_allows_one_restart_a_second),
         cmocka_unit_test(a_fault_in_the_host_moves_the_work_to_a_process),
         cmocka_unit_test(frames_on_the_device_are_replayed_by_workers_or_fail),
+        cmocka_unit_test(the_hosts_own_long_kernels_are_no_hang),
         cmocka_unit_test(a_refused_plan_leaves_the_engine_as_it_was),
         cmocka_unit_test(a_suspended_host_blames_no_worker),
         cmocka_unit_test(a_standby_that_is_stuck_is_found_before_it_is_needed),

@@ -30,7 +30,8 @@ static fate by_chance(world *self, int index, const request *message)
     if (index == COVER)
         return (fate){spares_cover ? WORKS : roll(4) ? CORRUPTS : FAILS, roll(60) * MS};
     static const int64_t delays_ns[] = {0, MS, 20 * MS, 150 * MS, 340 * MS, 1500 * MS};
-    return (fate){(outcome)roll(HANGS + 1), delays_ns[roll(6)]};
+    const bool may_hang = message->kind != REQUEST_CHECK || !self->runners[index].is_thread;
+    return (fate){(outcome)roll(HANGS + may_hang), delays_ns[roll(6)]};
 }
 
 static void draw_rules(void)

@@ -22,8 +22,8 @@ pyra_status buffer_texture(const cuda_device *device, cuda_buffer *buffer, unsig
 
 static inline void *buffer_pointer(const cuda_buffer *buffer)
 {
-    return (void *)
-        buffer->address; /* NOLINT(performance-no-int-to-ptr): only a kernel follows it */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): only a kernel follows it */
+    return (void *)buffer->address;
 }
 
 #endif
