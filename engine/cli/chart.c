@@ -84,16 +84,18 @@ static void draw_incidents(FILE *out, const endurance *history)
     }
 }
 
-/* Each run of readings starts with a dot, so that a lone one shows. */
+/* It starts with a dot, so that a lone reading shows. */
 static void draw_line(FILE *out, const chart_line *line, int index, const axis *values,
                       const endurance *history)
 {
     put(out, "<path class=\"line line%d\" d=\"", index);
+    bool follows = false;
     for (size_t i = 0; i < history->count; i++) {
-        const bool follows = i > 0 && !isnan(line->values[i - 1]);
-        if (!isnan(line->values[i]))
-            put(out, "%c%.1f %.1f%s", follows ? 'L' : 'M', middle_x(history, i),
-                y_of(values, line->values[i]), follows ? "" : "h0");
+        if (isnan(line->values[i]))
+            continue;
+        put(out, "%c%.1f %.1f%s", follows ? 'L' : 'M', middle_x(history, i),
+            y_of(values, line->values[i]), follows ? "" : "h0");
+        follows = true;
     }
     put(out, "\"/>\n");
 }

@@ -66,9 +66,25 @@ void endurance_take_sample(endurance *self, int64_t time_ns, const gauges *readi
 }
 
 /* Frames over the length of the sample would jump as one more or less fell inside it. */
-double sample_fps(const sample *self)
+static double flow_fps(const sample *self)
 {
     return self->flow_ns > 0 ? (double)self->frames / to_seconds(self->flow_ns) : 0;
+}
+
+double endurance_fps(const endurance *self, size_t index)
+{
+    const sample *samples = self->samples;
+    if (samples[index].frames > 0)
+        return flow_fps(&samples[index]);
+    size_t first = index, last = index;
+    while (first > 0 && samples[first - 1].frames == 0)
+        first--;
+    while (last + 1 < self->count && samples[last + 1].frames == 0)
+        last++;
+    const double at_most = 1 / to_seconds(samples[last].end_ns - samples[first].start_ns);
+    if (last + 1 < self->count)
+        return fmin(at_most, flow_fps(&samples[last + 1]));
+    return first > 0 ? fmin(at_most, flow_fps(&samples[first - 1])) : 0;
 }
 
 double sample_latency_ms(const sample *self)

@@ -51,7 +51,8 @@ void endurance_add_incident(endurance *self);
 bool endurance_is_due(const endurance *self, int64_t time_ns);
 void endurance_take_sample(endurance *self, int64_t time_ns, const gauges *readings);
 
-double sample_fps(const sample *self);
+/* A sample without frames has the rate of the pause that it lies in. */
+double endurance_fps(const endurance *self, size_t index);
 double sample_latency_ms(const sample *self); /* the mean; NaN without frames */
 
 #endif

@@ -119,7 +119,7 @@ static void take_sample(monitor *self, record *run)
     }
 }
 
-void monitor_beat(monitor *self, record *run, bool has_input)
+void monitor_beat(monitor *self, record *run)
 {
     io_alarm_after(self->beat, BEAT_MS);
     char progress[256];
@@ -131,7 +131,7 @@ void monitor_beat(monitor *self, record *run, bool has_input)
     if (!self->has_announced_stop)
         service_report(&self->service, run->elapsed_ns, run->frames_out, progress);
     refresh_metrics(self, run);
-    if (run->has_engine && has_input && run->options->reports.count > 0)
+    if (run->has_engine && run->options->reports.count > 0)
         take_sample(self, run);
 }
 

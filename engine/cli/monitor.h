@@ -28,8 +28,7 @@ void monitor_close(monitor *self);
 
 bool monitor_is_due(const monitor *self);
 
-/* Samples are taken only while there is input: the end of a run is not its steady state. */
-void monitor_beat(monitor *self, record *run, bool has_input);
+void monitor_beat(monitor *self, record *run);
 void monitor_announce_stop(monitor *self);
 
 /* Tells systemd of the frames since the last beat, and of the end. */

@@ -134,7 +134,7 @@ static void put_charts(FILE *out, const record *run)
     chart latency = {"Latency, ms", 0.1, true, {{"mean", {0}}, {"worst", {0}}}};
     for (size_t i = 0; i < history->count; i++) {
         const sample *taken = &history->samples[i];
-        rate.lines[0].values[i] = sample_fps(taken);
+        rate.lines[0].values[i] = endurance_fps(history, i);
         rate.lines[1].values[i] = record_target_fps(run);
         latency.lines[0].values[i] = sample_latency_ms(taken);
         latency.lines[1].values[i] = taken->frames ? to_ms(taken->latency_max_ns) : (double)NAN;

@@ -57,13 +57,14 @@ static json_t *notes_value(const note_list *notes, bool has_resume)
     return list;
 }
 
-static json_t *sample_value(const sample *taken)
+static json_t *sample_value(const endurance *history, size_t index)
 {
-    json_t *value =
-        json_pack("{sfsfsososo}", "time_s", to_seconds(taken->end_ns), "fps", sample_fps(taken),
-                  "latency_mean_ms", real_value(sample_latency_ms(taken)), "latency_max_ms",
-                  taken->frames ? json_real(to_ms(taken->latency_max_ns)) : json_null(),
-                  "incidents", count_value(taken->incidents));
+    const sample *taken = &history->samples[index];
+    json_t *value = json_pack("{sfsfsososo}", "time_s", to_seconds(taken->end_ns), "fps",
+                              endurance_fps(history, index), "latency_mean_ms",
+                              real_value(sample_latency_ms(taken)), "latency_max_ms",
+                              taken->frames ? json_real(to_ms(taken->latency_max_ns)) : json_null(),
+                              "incidents", count_value(taken->incidents));
     for (int g = 0; g < GAUGE_COUNT; g++)
         json_object_set_new(value, gauge_names[g].key,
                             taken->gauges.of[g] ? count_value(taken->gauges.of[g]) : json_null());
@@ -82,7 +83,7 @@ static json_t *endurance_value(const record *run)
                                       found->evidence));
     }
     for (size_t i = 0; i < run->endurance.count; i++)
-        json_array_append_new(samples, sample_value(&run->endurance.samples[i]));
+        json_array_append_new(samples, sample_value(&run->endurance, i));
     return json_pack("{sssoso}", "verdict", outcome_name(reached.outcome), "checks", checks,
                      "samples", samples);
 }

@@ -124,7 +124,7 @@ static bool step(void *user)
         feeder_step(self);
     if (monitor_is_due(&self->monitor)) {
         update_record(self);
-        monitor_beat(&self->monitor, &self->record, self->feeder.stage != FEED_DONE);
+        monitor_beat(&self->monitor, &self->record);
     }
     self->is_abandoned |= !is_done && self->signalled_ns && has_stalled(self);
     return is_done || self->is_abandoned;

@@ -119,8 +119,9 @@ static void judge_rate(verdict *self, const record *run)
     const double hurried = run->was_hurried ? run->engine.queue_frames : 0;
     finding *found = add_finding(self, "rate_drift", "Rate drift",
                                  missed + hurried < -allowance || missed - excused > allowance);
-    text_format(found->evidence, sizeof found->evidence, "%.3f fps for %.3f, which is %+.3f%%",
-                run->engine.fps, target, 100 * (run->engine.fps / target - 1));
+    text_format(found->evidence, sizeof found->evidence,
+                "%.3f fps for %.3f, which is %+.3f%%; %.0f ticks had no frame to deliver",
+                run->engine.fps, target, 100 * (run->engine.fps / target - 1), excused);
 }
 
 void verdict_reach(verdict *self, const record *run)

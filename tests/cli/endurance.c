@@ -79,7 +79,7 @@ static void a_month_fits_and_keeps_every_count(void **state)
     for (size_t i = 0; i < history->count; i++) {
         const sample *taken = &history->samples[i];
         assert_int_equal(taken->start_ns, i > 0 ? taken[-1].end_ns : 0);
-        assert_float_equal(sample_fps(taken), 10, 1e-6);
+        assert_float_equal(endurance_fps(history, i), 10, 1e-6);
         assert_int_equal(taken->latency_max_ns, 200 * NS_IN_MS);
         frames += taken->frames;
         incidents += taken->incidents;
@@ -119,6 +119,19 @@ static void drift_and_loss_are_found(void **state)
     assert_only_failure("lost_frames");
 }
 
+static void a_slow_rate_is_level_and_a_stall_shows(void **state)
+{
+    (void)state;
+    static endurance history;
+    for (int beat = 1; beat <= 200; beat++) {
+        if (beat % 5 == 0 && beat <= 100)
+            endurance_add_frame(&history, beat * 100 * NS_IN_MS, 1);
+        endurance_take_sample(&history, beat * 100 * NS_IN_MS, &(gauges){{0}});
+    }
+    for (size_t i = 0; i < 200; i++)
+        assert_float_equal(endurance_fps(&history, i), (i < 100 ? 2 : 0.1), 1e-6);
+}
+
 static void a_short_run_does_not_pass(void **state)
 {
     (void)state;
@@ -148,6 +161,7 @@ int main(void)
         cmocka_unit_test(a_month_fits_and_keeps_every_count),
         cmocka_unit_test(each_leak_is_found),
         cmocka_unit_test(drift_and_loss_are_found),
+        cmocka_unit_test(a_slow_rate_is_level_and_a_stall_shows),
         cmocka_unit_test(a_short_run_does_not_pass),
         cmocka_unit_test(notes_keep_the_first_and_the_last),
     };
