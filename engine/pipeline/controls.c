@@ -12,7 +12,7 @@
 static pyra_status commit_chain(pyra_engine *engine, const effect_chain *changed,
                                 pyra_status status, pyra_error *error)
 {
-    session *current = engine->session;
+    assembly *current = engine->assembly;
     if (status == PYRA_OK)
         status = plan_constants(&current->work.plan, changed, current->constants, error);
     if (status == PYRA_OK)
@@ -26,7 +26,7 @@ pyra_status pyra_set(pyra_engine *engine, int step, const char *settings, pyra_e
     if (!engine)
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_set: `engine` is NULL");
     pthread_mutex_lock(&engine->lock);
-    effect_chain chain = engine->session->chain;
+    effect_chain chain = engine->assembly->chain;
     return commit_chain(engine, &chain, chain_set(&chain, step, settings, error), error);
 }
 
@@ -36,7 +36,7 @@ pyra_status pyra_set_values(pyra_engine *engine, int step, const char *parameter
     if (!engine)
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_set_values: `engine` is NULL");
     pthread_mutex_lock(&engine->lock);
-    effect_chain chain = engine->session->chain;
+    effect_chain chain = engine->assembly->chain;
     return commit_chain(engine, &chain,
                         chain_set_values(&chain, step, parameter, values, count, error), error);
 }

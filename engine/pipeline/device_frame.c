@@ -8,7 +8,7 @@ size_t pyra_cuda_wrap(pyra_engine *engine, int index, pyra_image *image, size_t 
     if (!engine)
         return 0;
     pthread_mutex_lock(&engine->lock);
-    const frame_plan *plan = &engine->session->work.plan;
+    const frame_plan *plan = &engine->assembly->work.plan;
     size_t bytes = 0;
     if (index >= PYRA_CUDA_OUTPUT && index < plan->input_count) {
         const bool is_output = index == PYRA_CUDA_OUTPUT;
@@ -39,19 +39,19 @@ static pyra_status check_engine(const pyra_engine *engine, pyra_error *error)
 static pyra_status register_buffers(pyra_engine *engine, const pyra_cuda_buffer *buffers, int count,
                                     pyra_error *error)
 {
-    const session *previous = engine->session;
+    const assembly *previous = engine->assembly;
     const effect_chain chain = previous->chain;
     pthread_mutex_unlock(&engine->lock);
-    session *unused = NULL;
+    assembly *unused = NULL;
     pyra_status status =
-        session_open_on_device(&unused, &previous->work.config, &chain, buffers, count, error);
+        assembly_open_on_device(&unused, &previous->work.config, &chain, buffers, count, error);
     pthread_mutex_lock(&engine->lock);
     if (status == PYRA_OK)
-        status = engine_switch_session(engine, &unused, error);
+        status = engine_switch_assembly(engine, &unused, error);
     if (status == PYRA_OK)
-        session_inherit(engine->session, unused);
+        assembly_inherit(engine->assembly, unused);
     pthread_mutex_unlock(&engine->lock);
-    session_close(unused);
+    assembly_close(unused);
     pthread_mutex_lock(&engine->lock);
     return status;
 }
@@ -83,9 +83,9 @@ static pyra_status run_on_device(pyra_engine *engine, const one_frame *frame, py
     for (int i = 0; i < frame->input_count; i++)
         RETURN_IF_FAILED(check_strides(frame->inputs[i], error));
     RETURN_IF_FAILED(check_strides(frame->output, error));
-    if (!engine->session->on_device)
+    if (!engine->assembly->on_device)
         RETURN_IF_FAILED(register_buffers(engine, NULL, 0, error));
-    device_frames *frames = engine->session->on_device;
+    device_frames *frames = engine->assembly->on_device;
     const pyra_config *config = &engine->config;
     const bool needs_verdict = config->isolation == PYRA_ISOLATION_PROCESS ||
                                config->verify_every > 0 || engine->drills.count > 0;

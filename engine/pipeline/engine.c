@@ -135,7 +135,7 @@ void engine_leave_exclusive(pyra_engine *engine)
 
 void engine_submit(pyra_engine *engine, loan *lent, device_route route)
 {
-    const session *current = engine->session;
+    const assembly *current = engine->assembly;
     memcpy(frame_memory_constants(&current->work.memory, lent->slot), current->constants,
            current->work.plan.constant_bytes);
     lent->is_lent = false;

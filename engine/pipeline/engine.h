@@ -4,11 +4,11 @@
 #ifndef ENGINE_PIPELINE_ENGINE_H
 #define ENGINE_PIPELINE_ENGINE_H
 
+#include "assembly.h"
 #include "backend.h"
 #include "drills.h"
 #include "flow.h"
 #include "loop.h"
-#include "session.h"
 
 /* Tells those who wait or poll that a call would no longer answer PYRA_AGAIN. */
 typedef struct gate {
@@ -26,7 +26,7 @@ struct pyra_engine {
 
     pyra_config config; /* with no defaults left but the queue's and the plan's */
     event_sink events;
-    session *session;
+    assembly *assembly;
     backend *backend;
     flow flow;
     drill_plan drills;
@@ -54,7 +54,7 @@ void engine_leave_exclusive(pyra_engine *engine);
 /* With the lock: what pyra_submit does with the loan of an input. */
 void engine_submit(pyra_engine *engine, loan *lent, device_route route);
 
-/* While exclusive. `*unused` is the new session at first, and afterwards the one to close. */
-pyra_status engine_switch_session(pyra_engine *engine, session **unused, pyra_error *error);
+/* While exclusive. `*unused` is the new assembly at first, and afterwards the one to close. */
+pyra_status engine_switch_assembly(pyra_engine *engine, assembly **unused, pyra_error *error);
 
 #endif

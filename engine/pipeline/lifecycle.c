@@ -27,9 +27,9 @@ static pyra_status await_setup(pyra_engine *engine, pyra_error *error)
     return status;
 }
 
-static void use_session(pyra_engine *engine, session *next)
+static void use_assembly(pyra_engine *engine, assembly *next)
 {
-    engine->session = next;
+    engine->assembly = next;
     flow_use(&engine->flow, &next->slots, next->work.config.queue_frames, next->work.depth);
 }
 
@@ -41,10 +41,10 @@ static pyra_status open_gate(gate *way, pyra_error *error)
 
 static pyra_status start_engine(pyra_engine *engine, pyra_error *error)
 {
-    session *first = NULL;
-    RETURN_IF_FAILED(session_open(&first, &engine->config, error));
+    assembly *first = NULL;
+    RETURN_IF_FAILED(assembly_open(&first, &engine->config, error));
     flow_init(&engine->flow, &engine->config, &engine->events);
-    use_session(engine, first);
+    use_assembly(engine, first);
     RETURN_IF_FAILED(open_gate(&engine->acquire_gate, error));
     RETURN_IF_FAILED(open_gate(&engine->receive_gate, error));
     RETURN_IF_FAILED(backend_open(&engine->backend, &engine->config, &engine->events, error));
@@ -127,6 +127,8 @@ static pyra_status choose_and_open(const pyra_config *config, pyra_engine **engi
                                  : open_on(config->backend, config, engine, error);
     if (is_auto && status != PYRA_OK)
         status = open_on(PYRA_BACKEND_CPU, config, engine, error);
+    if (status == PYRA_ERROR_BACKEND && config->backend == PYRA_BACKEND_CUDA && error)
+        describe_failure(error, "CUDA cannot be used: %s", error->message);
     if (status == PYRA_OK)
         announce(*engine, config, cuda_failure.message);
     return status;
@@ -153,9 +155,9 @@ pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_erro
     return status;
 }
 
-pyra_status engine_switch_session(pyra_engine *engine, session **unused, pyra_error *error)
+pyra_status engine_switch_assembly(pyra_engine *engine, assembly **unused, pyra_error *error)
 {
-    session *next = *unused, *previous = engine->session;
+    assembly *next = *unused, *previous = engine->assembly;
     pthread_mutex_unlock(&engine->lock);
     if (next->work.touches_early)
         frame_memory_touch(&next->work.memory);
@@ -164,7 +166,7 @@ pyra_status engine_switch_session(pyra_engine *engine, session **unused, pyra_er
         backend_set_up(engine->backend, &next->work, &next->slots, false, monotonic_ns(), error));
     const pyra_status status = await_setup(engine, error);
     if (status == PYRA_OK) {
-        use_session(engine, next);
+        use_assembly(engine, next);
         *unused = previous;
     } else {
         backend_set_up(engine->backend, &previous->work, &previous->slots, true, monotonic_ns(),
@@ -185,14 +187,14 @@ pyra_status pyra_reconfigure(pyra_engine *engine, const pyra_config *config, pyr
         return PYRA_AGAIN;
 
     pthread_mutex_unlock(&engine->lock);
-    session *unused = NULL;
-    pyra_status status = session_open(&unused, &merged, error);
+    assembly *unused = NULL;
+    pyra_status status = assembly_open(&unused, &merged, error);
     pthread_mutex_lock(&engine->lock);
 
     if (status == PYRA_OK)
-        status = engine_switch_session(engine, &unused, error);
+        status = engine_switch_assembly(engine, &unused, error);
     engine_leave_exclusive(engine);
-    session_close(unused);
+    assembly_close(unused);
     return status;
 }
 
@@ -208,7 +210,7 @@ void pyra_close(pyra_engine *engine)
         loop_join(&engine->loop);
     }
     backend_close(engine->backend);
-    session_close(engine->session);
+    assembly_close(engine->assembly);
     if (engine->acquire_gate.descriptor >= 0)
         close(engine->acquire_gate.descriptor);
     if (engine->receive_gate.descriptor >= 0)

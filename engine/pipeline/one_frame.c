@@ -36,8 +36,8 @@ pyra_status one_frame_acquire(pyra_engine *engine, loan **lent)
     for (; status == PYRA_AGAIN; status = flow_acquire_status(&engine->flow, monotonic_ns()))
         pthread_cond_wait(&engine->can_go_on, &engine->lock);
     if (status == PYRA_OK)
-        *lent = session_find_loan(engine->session,
-                                  session_lend_input(engine->session, flow_acquire(&engine->flow)));
+        *lent = assembly_find_loan(
+            engine->assembly, assembly_lend_input(engine->assembly, flow_acquire(&engine->flow)));
     return status;
 }
 
@@ -60,7 +60,7 @@ pyra_status one_frame_run(pyra_engine *engine, const one_frame *frame, one_frame
         return FAIL(error, PYRA_ERROR_ARGUMENT, "`engine` or `inputs` is NULL");
     if (!engine_enter_exclusive(engine))
         return FAIL(error, PYRA_ERROR_STATE, "streamed frames are still queued or on loan");
-    pyra_status status = check_images(&engine->session->work.plan, frame->inputs,
+    pyra_status status = check_images(&engine->assembly->work.plan, frame->inputs,
                                       frame->input_count, frame->output, error);
     if (status == PYRA_OK)
         status = step(engine, frame, error);
@@ -83,7 +83,7 @@ static pyra_status run_on_host(pyra_engine *engine, const one_frame *frame, pyra
 
     backend_result result;
     RETURN_IF_FAILED(one_frame_receive(engine, &result, error));
-    const workload *work = &engine->session->work;
+    const workload *work = &engine->assembly->work;
     const pyra_image computed =
         layout_image(&work->plan.output, frame_memory_output(&work->memory, result.output));
     pthread_mutex_unlock(&engine->lock);

@@ -42,8 +42,8 @@ pyra_status pyra_acquire(pyra_engine *engine, int64_t timeout_ns, pyra_frame **f
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_acquire: `engine` or `frame` is NULL");
     pthread_mutex_lock(&engine->lock);
     const pyra_status status = await_status(engine, false, timeout_ns);
-    *frame =
-        status == PYRA_OK ? session_lend_input(engine->session, flow_acquire(&engine->flow)) : NULL;
+    *frame = status == PYRA_OK ? assembly_lend_input(engine->assembly, flow_acquire(&engine->flow))
+                               : NULL;
     advance_and_unlock(engine);
     return status;
 }
@@ -62,7 +62,7 @@ pyra_status pyra_submit(pyra_engine *engine, pyra_frame *frame, pyra_error *erro
     if (!engine)
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_submit: `engine` is NULL");
     pthread_mutex_lock(&engine->lock);
-    loan *lent = session_find_loan(engine->session, frame);
+    loan *lent = assembly_find_loan(engine->assembly, frame);
     pyra_status status = engine->flow.is_finished ? PYRA_END : PYRA_OK;
     if (!lent || lent->is_output)
         status = FAIL(error, PYRA_ERROR_ARGUMENT,
@@ -101,7 +101,7 @@ pyra_status pyra_receive(pyra_engine *engine, int64_t timeout_ns, pyra_frame **f
             status = FAIL(error, PYRA_ERROR_DEVICE, "frame %" PRIu64 " failed: %s", next.number,
                           next.result.failure);
         else
-            *frame = session_lend_output(engine->session, &next);
+            *frame = assembly_lend_output(engine->assembly, &next);
     }
     advance_and_unlock(engine);
     return status;
@@ -112,7 +112,7 @@ void pyra_release(pyra_engine *engine, pyra_frame *frame)
     if (!engine)
         return;
     pthread_mutex_lock(&engine->lock);
-    loan *lent = session_find_loan(engine->session, frame);
+    loan *lent = assembly_find_loan(engine->assembly, frame);
     if (lent)
         end_loan(engine, lent);
     advance_and_unlock(engine);

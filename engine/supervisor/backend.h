@@ -35,7 +35,7 @@ int64_t backend_wake_ns(const backend *self);
 
 pyra_health backend_health(const backend *self);
 
-/* Whether an incident may be about to be told. Never for more than a second after a result. */
+/* Whether an incident may be about to be told. Never for more than 1.5 s after a result. */
 bool backend_has_open_case(const backend *self);
 
 /* Fills in the back end, health, workers and counts of faults. */

@@ -6,7 +6,7 @@
 
 /* A wake-up this late means that the host itself stood still, and perhaps the workers with it. */
 #define HOST_STALL_NS (20 * NS_PER_MS)
-#define OPEN_CASE_NS NS_PER_S
+#define OPEN_CASE_NS (1500 * NS_PER_MS)
 
 void policy_init(policy *self, const policy_rules *rules, const policy_actions *actions,
                  const event_sink *events)
@@ -145,7 +145,9 @@ void policy_answered(policy *self, int index, const answer *message, int64_t now
     excuse_host_stall(self, now_ns);
     member *runner = &self->members[index];
     const bool is_ready = runner->state == MEMBER_READY;
-    if (message->kind == ANSWER_READY && runner->state == MEMBER_STARTING) {
+    if (runner->hung_ns > 0 && message->kind != ANSWER_FAILED) {
+        lose_hung_member(self, index, now_ns);
+    } else if (message->kind == ANSWER_READY && runner->state == MEMBER_STARTING) {
         runner->state = MEMBER_READY;
         int64_t *usual_ns = usual_time_of(self, index);
         if (*usual_ns == 0) /* real frames are a better guide than a successor's warm-up */

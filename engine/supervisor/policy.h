@@ -67,6 +67,7 @@ typedef struct member {
     uint64_t next_sequence;
     bool is_in_step;  /* its effect state leads up to next_sequence and can be trusted */
     int64_t since_ns; /* when it began on its oldest attempt, or on starting */
+    int64_t hung_ns;  /* once it is given up for that long a silence, but may still say why */
     bool is_checking;
     int64_t check_ns; /* when the last known-answer frame was asked for */
     int64_t ready_ns, restart_ns;

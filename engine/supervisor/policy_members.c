@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define HANG_FACTOR 10 /* times the usual */
+#define LAST_WORDS_NS (700 * NS_PER_MS)
 #define CHECK_INTERVAL_NS (5 * NS_PER_S)
 #define FIRST_BACK_OFF_NS (50 * NS_PER_MS)
 #define LONGEST_BACK_OFF_NS (30 * NS_PER_S)
@@ -81,6 +82,7 @@ void lose_member(policy *self, int index, pyra_status status, const char *cause,
         return;
     runner->state = MEMBER_STOPPING;
     runner->is_checking = false;
+    runner->hung_ns = 0;
     discard_attempts(runner);
     self->actions.stop(self->actions.user, index);
     if (state == MEMBER_STARTING) {
@@ -111,6 +113,26 @@ void policy_exited(policy *self, int index, const char *how)
     incidents_member_exited(&self->incidents, index, how);
 }
 
+void lose_hung_member(policy *self, int index, int64_t now_ns)
+{
+    char cause[64];
+    (void)snprintf(cause, sizeof cause, "the worker hung for %.0f ms",
+                   (double)self->members[index].hung_ns / 1e6);
+    count_up(&self->hangs_in_a_row);
+    lose_member(self, index, PYRA_ERROR_DEVICE, cause, now_ns);
+}
+
+/* A driver can take longer than the hang timeout to report a fault. The report is worth waiting for
+ * while frames flow without this worker. A thread cannot be hurried in any case. */
+static bool can_await_last_words(const policy *self, int index)
+{
+    const member *runner = &self->members[index];
+    const bool is_spared = self->members[1 - index].state == MEMBER_READY &&
+                           self->members[1 - index].hung_ns == 0 && !self->oldest_is_overdue;
+    return self->rules.on_cuda && self->phase == SETUP_DONE && runner->attempt_count > 0 &&
+           runner->attempts[0].settled_ns != NEVER_NS && (is_spared || runner->in_process);
+}
+
 static void watch_for_hang(policy *self, int index, int64_t now_ns)
 {
     member *runner = &self->members[index];
@@ -130,12 +152,11 @@ static void watch_for_hang(policy *self, int index, int64_t now_ns)
     /* In the host's context, checks and queueing wait for the host's own work, however long. */
     const bool is_timed = runner->attempt_count > 0 ? !runner->attempts[0].is_only_queued
                                                     : runner->is_checking && !runner->in_process;
-    if (is_timed && is_due(self, since_ns + limit_ns, now_ns)) {
-        char cause[64];
-        (void)snprintf(cause, sizeof cause, "the worker hung for %.0f ms", (double)limit_ns / 1e6);
-        count_up(&self->hangs_in_a_row);
-        lose_member(self, index, PYRA_ERROR_DEVICE, cause, now_ns);
-    }
+    if (is_timed && runner->hung_ns == 0 && is_due(self, since_ns + limit_ns, now_ns))
+        runner->hung_ns = limit_ns;
+    if (runner->hung_ns > 0 && (!can_await_last_words(self, index) ||
+                                is_due(self, since_ns + runner->hung_ns + LAST_WORDS_NS, now_ns)))
+        lose_hung_member(self, index, now_ns);
 }
 
 static void restart_when_allowed(policy *self, int index, int64_t now_ns)

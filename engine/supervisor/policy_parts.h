@@ -44,6 +44,7 @@ void dispatch_frames(policy *self, int64_t now_ns);
 /* policy_members.c. A NULL cause is one that the member's exit will tell. */
 void start_member(policy *self, int index, int64_t now_ns);
 void lose_member(policy *self, int index, pyra_status status, const char *cause, int64_t now_ns);
+void lose_hung_member(policy *self, int index, int64_t now_ns);
 void record_incident(policy *self, int index, const char *cause, int64_t now_ns);
 void watch_members(policy *self, int64_t now_ns);
 void update_health(policy *self, int64_t now_ns);

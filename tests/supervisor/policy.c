@@ -43,6 +43,25 @@ static void one_fault_makes_no_frame_late(void **state)
     }
 }
 
+static void a_slow_driver_is_heard_out_while_the_standby_works(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 3; variant++) {
+        planned = (fate){variant == 1 ? WORKS : FAILS, 900 * MS};
+        open_scene(true, strikes_frame_10_once);
+        world_run(&scene, 50);
+        if (variant == 2)
+            world_kill(&scene, 1);
+        assert_int_equal(scene.policy.members[0].state,
+                         variant == 2 ? MEMBER_STOPPING : MEMBER_READY);
+        world_run(&scene, 60);
+        world_close(&scene);
+        assert_int_equal(scene.late, 0);
+        if (variant < 2)
+            assert_mentions(scene.incident_text, variant == 0 ? "error 719" : "hung for 500 ms");
+    }
+}
+
 static void an_unpaced_run_replays_and_waits_for_a_worker(void **state)
 {
     (void)state;
@@ -114,7 +133,7 @@ static void a_heavy_frame_is_replayed_while_it_can_still_be_on_time(void **state
     (void)state;
     planned = (fate){WORKS, 10 * MS};
     open_scene(true, hangs_among_heavy_frames);
-    world_run(&scene, 100);
+    world_run(&scene, 120);
     assert_true(scene.losses == 1 && scene.late == 0);
 }
 
@@ -296,6 +315,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_fault_makes_no_frame_late),
+        cmocka_unit_test(a_slow_driver_is_heard_out_while_the_standby_works),
         cmocka_unit_test(an_unpaced_run_replays_and_waits_for_a_worker),
         cmocka_unit_test(the_cpu_covers_for_a_stalled_card),
         cmocka_unit_test(jitter_does_not_restart_effect_state),

@@ -1,4 +1,4 @@
-#include "session.h"
+#include "assembly.h"
 
 #include "failure.h"
 
@@ -6,8 +6,8 @@
 #include <string.h>
 
 /* A NULL `chain` is read from the config. */
-static pyra_status fill_session(session *self, const pyra_config *config, const effect_chain *chain,
-                                pyra_error *error)
+static pyra_status fill_assembly(assembly *self, const pyra_config *config,
+                                 const effect_chain *chain, pyra_error *error)
 {
     if (chain) {
         self->chain = *chain;
@@ -24,37 +24,37 @@ static pyra_status fill_session(session *self, const pyra_config *config, const 
                        : FAIL_MEMORY(error, (size_t)self->loan_count * sizeof(loan), "the queue");
 }
 
-static pyra_status open_session(session **opened, const pyra_config *config,
-                                const effect_chain *chain, const pyra_cuda_buffer *buffers,
-                                int count, pyra_error *error)
+static pyra_status open_assembly(assembly **opened, const pyra_config *config,
+                                 const effect_chain *chain, const pyra_cuda_buffer *buffers,
+                                 int count, pyra_error *error)
 {
-    session *self = calloc(1, sizeof *self);
+    assembly *self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY(error, sizeof *self, "the plan");
-    pyra_status status = fill_session(self, config, chain, error);
+    pyra_status status = fill_assembly(self, config, chain, error);
     if (status == PYRA_OK && chain)
         status = device_frames_open(&self->on_device, &self->work.devices, &self->work.plan, config,
                                     buffers, count, error);
     if (status == PYRA_OK)
         *opened = self;
     else
-        session_close(self);
+        assembly_close(self);
     return status;
 }
 
-pyra_status session_open(session **opened, const pyra_config *config, pyra_error *error)
+pyra_status assembly_open(assembly **opened, const pyra_config *config, pyra_error *error)
 {
-    return open_session(opened, config, NULL, NULL, 0, error);
+    return open_assembly(opened, config, NULL, NULL, 0, error);
 }
 
-pyra_status session_open_on_device(session **opened, const pyra_config *config,
-                                   const effect_chain *chain, const pyra_cuda_buffer *buffers,
-                                   int count, pyra_error *error)
+pyra_status assembly_open_on_device(assembly **opened, const pyra_config *config,
+                                    const effect_chain *chain, const pyra_cuda_buffer *buffers,
+                                    int count, pyra_error *error)
 {
-    return open_session(opened, config, chain, buffers, count, error);
+    return open_assembly(opened, config, chain, buffers, count, error);
 }
 
-void session_inherit(session *self, session *previous)
+void assembly_inherit(assembly *self, assembly *previous)
 {
     self->catalog = previous->catalog;
     previous->catalog = NULL;
@@ -62,7 +62,7 @@ void session_inherit(session *self, session *previous)
     memcpy(self->constants, previous->constants, sizeof self->constants);
 }
 
-void session_close(session *self)
+void assembly_close(assembly *self)
 {
     if (!self)
         return;
@@ -74,7 +74,7 @@ void session_close(session *self)
     free(self);
 }
 
-static loan *lend(session *self, int slot, const image_layout *layouts, int count, void *buffer)
+static loan *lend(assembly *self, int slot, const image_layout *layouts, int count, void *buffer)
 {
     loan *lent = self->loans;
     while (lent->is_lent)
@@ -90,7 +90,7 @@ static loan *lend(session *self, int slot, const image_layout *layouts, int coun
     return lent;
 }
 
-pyra_frame *session_lend_input(session *self, int slot)
+pyra_frame *assembly_lend_input(assembly *self, int slot)
 {
     const frame_plan *plan = &self->work.plan;
     loan *lent = lend(self, slot, plan->inputs, plan->input_count,
@@ -99,7 +99,7 @@ pyra_frame *session_lend_input(session *self, int slot)
     return &lent->frame;
 }
 
-pyra_frame *session_lend_output(session *self, const queued_frame *result)
+pyra_frame *assembly_lend_output(assembly *self, const queued_frame *result)
 {
     const int slot = result->result.output;
     loan *lent =
@@ -114,7 +114,7 @@ pyra_frame *session_lend_output(session *self, const queued_frame *result)
     return &lent->frame;
 }
 
-loan *session_find_loan(session *self, const pyra_frame *frame)
+loan *assembly_find_loan(assembly *self, const pyra_frame *frame)
 {
     for (int i = 0; i < self->loan_count; i++)
         if (frame == &self->loans[i].frame && self->loans[i].is_lent)
