@@ -39,7 +39,7 @@ void layout_keep_luma(pyra_pixel_map *map)
 pyra_pixel_map layout_pixel_map(const image_layout *layout)
 {
     const pyra_format_info *info = pyra_format_describe(layout->format);
-    const float max_value = info->sample_bytes == 4 ? 1 : (float)((1 << layout->bits) - 1);
+    const float max_value = info->sample_bytes == 4 ? 1 : (float)((1ULL << layout->bits) - 1);
     pyra_pixel_map map = {.max_value = max_value,
                           .scale = 1 / max_value,
                           .sample_bytes = info->sample_bytes,

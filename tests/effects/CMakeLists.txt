@@ -6,8 +6,11 @@ add_dependencies(pyra_effect_rig pyra_plugins pyrapipe)
 
 add_executable(test-effects against_reference.c levels.c main.c properties.c through_api.c)
 target_link_libraries(test-effects PRIVATE pyra_effect_rig PkgConfig::CMOCKA)
-target_compile_definitions(test-effects PRIVATE
-    CASES_FOR_EACH_EFFECT=$<IF:$<BOOL:${PYRAPIPE_SANITIZE}>,30,120>)
+set(cases 120)
+if(PYRAPIPE_SANITIZE)
+    set(cases 30)
+endif()
+target_compile_definitions(test-effects PRIVATE CASES_FOR_EACH_EFFECT=${cases})
 
 set(backends baseline gpu)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
