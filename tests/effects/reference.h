@@ -12,9 +12,11 @@ typedef struct plane {
 } plane;
 
 #define AT(p, x, y) (p).values[(size_t)(y) * (size_t)(p).width + (size_t)(x)]
-#define EACH_PIXEL(p, x, y) /* NOLINT(bugprone-macro-parentheses) */                               \
+/* NOLINTBEGIN(bugprone-macro-parentheses): x and y are declared here */
+#define EACH_PIXEL(p, x, y)                                                                        \
     for (int y = 0; (y) < (p).height; (y)++)                                                       \
         for (int x = 0; (x) < (p).width; (x)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Zeros. Every plane lives until planes_free_all, so that the reference reads as arithmetic. */
 plane plane_new(int width, int height);

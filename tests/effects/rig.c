@@ -84,10 +84,12 @@ processor_result rig_run(rig *self, processor_job job)
                                        .lanes = 1,
                                        .can_verify = self->config.verify_every != 0,
                                        .cpu_tier = cpu_tier_name};
-    if (!self->processor)
-        rig_require((cpu_tier_name ? cpu_processor_open : cuda_processor_open)(
-                        &self->plan, &options, &self->processor, &error),
+    processor *opened = self->processor;
+    if (!opened)
+        rig_require((cpu_tier_name ? cpu_processor_open
+                                   : cuda_processor_open)(&self->plan, &options, &opened, &error),
                     &error);
+    self->processor = opened;
     job.input = self->input_buffer;
     job.constants = self->constants;
     job.output = self->output_buffer;
@@ -99,7 +101,7 @@ processor_result rig_run(rig *self, processor_job job)
 
 picture rig_expect(rig *self)
 {
-    picture pictures[PYRA_MAX_INPUTS];
+    picture pictures[PYRA_MAX_INPUTS] = {0};
     for (int i = 0; i < self->plan.input_count; i++)
         pictures[i] = picture_read(&self->inputs[i], self->plan.inputs[i].bits);
     for (int s = 0; s < self->chain.step_count; s++)
