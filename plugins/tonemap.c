@@ -1,8 +1,9 @@
 /* The fast local Laplacian filter (Aubry, Paris, Hasinoff, Kautz and Durand, 2014). */
 #define PYRA_SURVEY 1
+#define PYRA_GPU_REGISTERS 96
 #include <pyrapipe/effect.h>
 
-enum { DETAIL, RANGE, SIGMA, SAMPLES, LOG, STOPS };
+enum { DETAIL, RANGE, SIGMA, SAMPLES, LOG, STOPS, GAIN };
 
 /* Added to both lumas of the ratio that scales RGB, which would else magnify noise near black. */
 #define BLACK_GUARD (1.0f / 256)
@@ -12,6 +13,7 @@ struct pyra_constants {
     float last_sample, sample_step;
     float range_change, detail_change, falloff;
     float log_floor, log_gain, log_span, inverse_log_span;
+    float gain, gain_offset;
 };
 
 PYRA_HOST void prepare(const pyra_setup *setup, pyra_constants *k, pyra_shape *shape)
@@ -28,7 +30,9 @@ PYRA_HOST void prepare(const pyra_setup *setup, pyra_constants *k, pyra_shape *s
     k->log_floor = (float)(1 / log_gain);
     k->log_span = (float)log2(1 + log_gain);
     k->inverse_log_span = 1 / k->log_span;
-    shape->planes = k->samples + 1; /* the last is the intensity itself */
+    k->gain = (float)setup->values[GAIN][0];
+    k->gain_offset = setup->luma_black[0] * (1 - k->gain); /* black stays black at limited range */
+    shape->planes = k->samples + 1;                        /* the last is the intensity itself */
 }
 
 PYRA_PIXEL pyra_value survey(const pyra_constants *k, const pyra_site *at)
@@ -72,13 +76,13 @@ PYRA_PIXEL void finish(const pyra_constants *k, const pyra_site *at, const pyra_
     if (k->is_log)
         change = (luma + k->log_floor) * (pyra_exp2(change * k->log_span) - 1.0f);
     if (pyra_colors(at) == 1) {
-        out[0] = pyra_input(at, 0, 0) + change;
+        out[0] = (pyra_input(at, 0, 0) + change) * k->gain + k->gain_offset;
         return;
     }
     const pyra_value growth = change / (luma + BLACK_GUARD);
     PYRA_EACH_COLOR (at, color) {
         const pyra_value input = pyra_input(at, 0, color);
-        out[color] = input + (input + BLACK_GUARD) * growth;
+        out[color] = (input + (input + BLACK_GUARD) * growth) * k->gain;
     }
 }
 
@@ -94,4 +98,6 @@ PYRA_EFFECT(.name = "tonemap", .help = "local contrast and tone compression, wit
                          PYRA_PARAMETER_INTEGER},
                 [STOPS] = {"stops", "with log, how far below white the logarithm reaches", 1, 24,
                            10, 0},
+                [GAIN] = {"gain", "factor for the result, to fill what compression has freed", 0,
+                          1000, 1, 0},
             })

@@ -53,6 +53,8 @@
  *                    with pyra_band_at(at, level, output, x, y), which clamps the position
  *   PYRA_LEVELS_IN   the state is the frame's input, a sheet of levels (see levels.h)
  *   PYRA_LEVELS_OUT  the state that is kept is the frame's output, and there is no finish
+ * PYRA_GPU_REGISTERS, defined as a number, limits a thread of the collapse kernels: fewer let more
+ * threads wait for memory at once, and too few spill.
  * A 3x3 function gives a pyra_window, whose at[row][column] has the pixel at [1][1] and is
  * reflected at the edges.
  */

@@ -10,6 +10,7 @@ typedef enum pyra_gpu_layout {
     PYRA_LAYOUT_GRAY8,
     PYRA_LAYOUT_GRAY16,
     PYRA_LAYOUT_GRAYF32,
+    PYRA_LAYOUT_GRAY10_HIGH, /* the luma of p010 */
     PYRA_LAYOUT_RGB24,
     PYRA_LAYOUT_RGBA,
     PYRA_LAYOUT_RGB48,
@@ -37,7 +38,9 @@ typedef struct pyra_gpu_launch {
     uint64_t input_texture, work_texture, state_texture;
     char *output;
     float *work, *next_state;
-    int32_t level; /* the finer one of the two that it works between */
+    int32_t level; /* the finest that it works on */
+    int32_t depth; /* how many more a cascade takes */
+    int32_t bands_only;
     /* A kernel may start before the one ahead of it has ended. Where this is 0, that is a collapse,
      * and only the collapsed sums are still to come. */
     int32_t follows_reduce;
@@ -45,11 +48,13 @@ typedef struct pyra_gpu_launch {
 } pyra_gpu_launch;
 
 typedef enum pyra_gpu_role {
-    PYRA_GPU_LIFT,   /* level 0 to level 1, every plane */
-    PYRA_GPU_REDUCE, /* one level, with the plane in the grid's z */
-    PYRA_GPU_TAIL,   /* one block: from a Gaussian level up to the coarsest and back to its sums */
-    PYRA_GPU_COLLAPSE, /* one level */
-    PYRA_GPU_FINISH    /* level 0 */
+    PYRA_GPU_LIFT,           /* level 0 to level 1, every plane */
+    PYRA_GPU_REDUCE,         /* one level; the grid's z is the plane */
+    PYRA_GPU_REDUCE_CASCADE, /* several; z is the plane */
+    PYRA_GPU_COLLAPSE,       /* one level, or with bands_only a level for each z */
+    PYRA_GPU_SUM_CASCADE,    /* collapses stored bands; z is the output */
+    PYRA_GPU_FINISH,         /* level 0 */
+    PYRA_GPU_ROLES
 } pyra_gpu_role;
 
 typedef struct pyra_gpu_kernel {
@@ -59,10 +64,8 @@ typedef struct pyra_gpu_kernel {
     uint32_t output_layouts; /* a bit for each; a colour transform needs PYRA_LAYOUT_ANY */
     uint32_t texel_bytes;
     uint32_t block_x, block_y;
-    uint32_t tile_width, tile_height; /* of a block, in the level that it writes */
-    /* A tail takes a float of shared memory for each plane and sum of each of its pixels, and is
-     * worth running on at most this many. */
-    uint32_t max_tail_floats;
+    uint32_t tile_width, tile_height; /* of a block, in the launch's level */
+    uint32_t max_depth;
 } pyra_gpu_kernel;
 
 typedef struct pyra_gpu_code {

@@ -38,40 +38,38 @@ template <class Layout, uint32_t OUTPUTS>
 PYRA_DEVICE void collapse_tile(const pyra_gpu_launch &launch)
 {
     using Site = group_site<Layout>;
+    const int level = Site::is_full_size ? 0 : launch.level + int(blockIdx.z);
+    const pyra_level_map &map = pyra_step.levels[level], &coarse = pyra_step.levels[level + 1];
+    /* Bottom first: those are the rows that the reduce left in the cache. */
+    const int y = 2 * int((gridDim.y - 1 - blockIdx.y) * PYRA_COLLAPSE_WARPS + threadIdx.y);
+    if (y >= map.height || int(blockIdx.x) * PYRA_WARP_WIDTH >= map.width)
+        return;
+
     /* The Gaussians are complete for this kernel and all after it, so the collapses of every level
      * start together and have their bands ready when the sums come down. */
-    const int awaited = launch.follows_reduce ? await_kernel_ahead(launch) : 0;
+    int awaited = 0;
+    if (launch.follows_reduce)
+        awaited = await_kernel_ahead(launch, Site::is_full_size
+                                                 ? 0
+                                                 : touch(map.gaussian) ^ touch(coarse.gaussian) ^
+                                                       touch_constants());
     let_next_kernel_start();
-
-#ifdef PYRA_FORWARD
-    const int tile_row = int(blockIdx.y);
-#else
-    /* Bottom first: those are the rows that the reduce left in the cache. */
-    const int tile_row = int(gridDim.y - 1 - blockIdx.y);
-#endif
-    const int y = 2 * (tile_row * PYRA_COLLAPSE_WARPS + int(threadIdx.y));
-    if (y >= pyra_step.levels[Site::is_full_size ? 0 : launch.level].height)
-        return;
-    Site site(launch, y, awaited);
-#ifdef PYRA_EARLY_WAIT
-    if (Site::is_full_size)
-        site.sums_awaited = await_kernel_ahead(launch);
-#endif
+    Site site(launch, level, y, awaited);
     group sums[3] = {0, 0, 0};
     effect<Site>::band(constants_for<Site>(), &site, sums);
 
-#ifdef PYRA_EARLY_WAIT
-    if (!Site::is_full_size)
-#endif
-        site.sums_awaited = await_kernel_ahead(launch);
+    const int prepared = __float_as_int(sums[0].v[0]) ^ touch(coarse.collapsed) ^
+                         (Site::is_full_size ? 0 : touch(map.collapsed));
+    site.sums_awaited = await_kernel_ahead(launch, prepared);
     if constexpr (!PYRA_LEVELS_OUT) {
         const int outputs = PYRA_COLOR ? site.colors() : 1;
+        const bool adds_sums = !PYRA_KEEP_BANDS && (Site::is_full_size || !launch.bands_only);
         const int coarse_x = site.coarse_x() + site.sums_awaited;
         PYRA_FOR (c, 3) {
-            if (c < outputs && !PYRA_KEEP_BANDS)
-                sums[c] += site.expand(pyra_step.levels[site.level + 1].collapsed, c, coarse_x);
+            if (c < outputs && adds_sums)
+                sums[c] += site.expand(coarse.collapsed, c, coarse_x);
             if (c < outputs && !Site::is_full_size)
-                site.store(launch.work, pyra_step.levels[site.level].collapsed, c, sums[c]);
+                site.store(launch.work, map.collapsed, c, sums[c]);
         }
         if constexpr (Site::is_full_size)
             write_pixels<OUTPUTS>(site, sums);

@@ -20,39 +20,48 @@ PYRA_DEVICE void take_survey(Site &site)
 
 } // namespace pyra
 
+#include "cascade.cuh"
 #include "collapse.cuh"
 #include "reduce.cuh"
 
-#define PYRA_KERNEL(name, warps)                                                                   \
-    extern "C" __global__ void __launch_bounds__(32 * (warps))                                     \
+#define PYRA_KERNEL(name, ...)                                                                     \
+    extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                                      \
         name(const __grid_constant__ pyra_gpu_launch launch)
+#define PYRA_COLLAPSE_THREADS (32 * PYRA_COLLAPSE_WARPS)
+#ifdef PYRA_GPU_REGISTERS
+#define PYRA_COLLAPSE_BOUNDS                                                                       \
+    PYRA_COLLAPSE_THREADS, 65536 / (PYRA_COLLAPSE_THREADS * PYRA_GPU_REGISTERS)
+#else
+#define PYRA_COLLAPSE_BOUNDS PYRA_COLLAPSE_THREADS
+#endif
 
-PYRA_KERNEL(reduce, PYRA_REDUCE_WARPS)
+PYRA_KERNEL(reduce, 32 * PYRA_REDUCE_WARPS)
 {
-    pyra::reduce_tile<pyra::stored_level>(launch);
+    pyra::reduce_tile<pyra::stored_level, PYRA_REDUCE_WARPS, PYRA_REDUCE_PAIRS>(launch);
 }
 
-PYRA_KERNEL(collapse, PYRA_COLLAPSE_WARPS)
+PYRA_KERNEL(reduce_cascade, 32 * PYRA_CASCADE_WARPS)
+{
+    pyra::reduce_cascade::run(launch);
+}
+
+PYRA_KERNEL(collapse, PYRA_COLLAPSE_BOUNDS)
 {
     pyra::collapse_tile<pyra::stored_level, 0>(launch);
 }
 
-#if !PYRA_KEEP_BANDS
-#include "tail.cuh"
-
-PYRA_KERNEL(tail, PYRA_TAIL_WARPS)
+PYRA_KERNEL(sum_cascade, (PYRA_SUMS_WIDTH * PYRA_SUMS_HEIGHT))
 {
-    pyra::run_tail(launch);
+    pyra::sum_cascade::run(launch);
 }
-#endif
 
 #define PYRA_DEFINE_VARIANT(name, texel_bytes, outputs)                                            \
     static_assert(4 * pyra::layout::name::texel_words == (texel_bytes));                           \
-    PYRA_KERNEL(lift_##name, PYRA_REDUCE_WARPS)                                                    \
+    PYRA_KERNEL(lift_##name, 32 * PYRA_LIFT_WARPS)                                                 \
     {                                                                                              \
-        pyra::reduce_tile<pyra::layout::name>(launch);                                             \
+        pyra::reduce_tile<pyra::layout::name, PYRA_LIFT_WARPS, PYRA_LIFT_PAIRS>(launch);           \
     }                                                                                              \
-    PYRA_KERNEL(finish_##name, PYRA_COLLAPSE_WARPS)                                                \
+    PYRA_KERNEL(finish_##name, PYRA_COLLAPSE_BOUNDS)                                               \
     {                                                                                              \
         pyra::collapse_tile<pyra::layout::name, outputs>(launch);                                  \
     }

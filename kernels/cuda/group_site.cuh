@@ -26,8 +26,8 @@ struct group_site {
     value surveyed;
 
     /* `top` is even and inside the level. Every fetch depends on `awaited`. */
-    PYRA_DEVICE group_site(const pyra_gpu_launch &of, int top, int awaited)
-        : launch(of), level(is_full_size ? 0 : of.level), width(pyra_step.levels[level].width),
+    PYRA_DEVICE group_site(const pyra_gpu_launch &of, int at_level, int top, int awaited)
+        : launch(of), level(at_level), width(pyra_step.levels[level].width),
           height(pyra_step.levels[level].height), y(top)
     {
         x = min(max(unclamped_x(), awaited), (width - 1) & -group_width);
@@ -99,13 +99,29 @@ struct group_site {
         return loaded;
     }
 
-    PYRA_DEVICE void store(float *buffer, const pyra_plane_map &map, int plane,
-                           const value &values) const
+    PYRA_DEVICE void store(float *buffer, const pyra_plane_map &map, int plane, value values) const
     {
-        PYRA_FOR (quarter, 4)
-            if (is_owner && y + quarter / 2 < height)
-                store_quad(buffer, quad_index(map, plane, x, y + quarter / 2) + quarter % 2,
-                           values.v + 4 * quarter);
+        clear_padding<group_width>(values.v, width - x);
+        clear_padding<group_width>(values.v + group_width, width - x);
+        /* Neighbours trade a quad, so that each store fills whole 32-byte sectors. */
+        const bool is_first = threadIdx.x % 2;
+        const int partner = int(threadIdx.x) + (is_first ? 1 : -1);
+        const int pair_x = unclamped_x() - (is_first ? 0 : group_width);
+        PYRA_FOR (row, 2) {
+            const float *own = values.v + row * group_width;
+            float left[4], right[4];
+            PYRA_FOR (i, 4) {
+                const float traded =
+                    __shfl_sync(whole_warp, is_first ? own[4 + i] : own[i], partner);
+                left[i] = is_first ? own[i] : traded;
+                right[i] = is_first ? traded : own[4 + i];
+            }
+            const int index = quad_index(map, plane, pair_x, y + row) + !is_first;
+            if (is_inner_lane() && y + row < height && pair_x < width)
+                store_quad(buffer, index, left);
+            if (is_inner_lane() && y + row < height && pair_x + group_width < width)
+                store_quad(buffer, index + 2, right);
+        }
     }
 
     PYRA_DEVICE value gaussian(int plane) const
@@ -121,11 +137,8 @@ struct group_site {
         return load(launch.state_texture, pyra_step.levels[level].state, plane);
     }
 
-    /* State outlives the frame and may be its output, so nothing stray is left past a row's end. */
-    PYRA_DEVICE void keep(int plane, value values) const
+    PYRA_DEVICE void keep(int plane, const value &values) const
     {
-        PYRA_FOR (i, 2 * group_width)
-            values.v[i] = x + i % group_width < width ? values.v[i] : 0;
         store(launch.next_state, pyra_step.levels[level].state, plane, values);
     }
 
@@ -255,9 +268,11 @@ struct group_site {
         at_x = pyra_min(pyra_max(at_x, 0), float(map.width - 1));
         at_y = pyra_min(pyra_max(at_y, 0), float(map.height - 1));
         value bands;
-        PYRA_FOR (i, 2 * group_width)
-            bands.v[i] = fetch_float(launch.work_texture, map.collapsed, output, int(at_x.v[i]),
-                                     int(at_y.v[i]));
+        PYRA_FOR (i, 2 * group_width) {
+            const int column = int(at_x.v[i]);
+            const int quad = quad_index(map.collapsed, output, column, int(at_y.v[i]));
+            bands.v[i] = lane_of(fetch_quad(launch.work_texture, quad), column);
+        }
         return bands;
     }
 };

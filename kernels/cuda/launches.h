@@ -11,16 +11,21 @@
 #define PYRA_WARP_GROUPS 30
 #define PYRA_WARP_WIDTH (PYRA_GROUP_WIDTH * PYRA_WARP_GROUPS)
 
-#ifndef PYRA_REDUCE_WARPS
-#define PYRA_REDUCE_WARPS 16 /* the first and the last are halo */
-#endif
-#ifndef PYRA_COLLAPSE_WARPS
+/* A reduce takes WARPS * PAIRS pairs of rows, of which the first and the last are halo. */
+#define PYRA_LIFT_WARPS (PYRA_ONE_PLANE ? 8 : 16)
+#define PYRA_LIFT_PAIRS (PYRA_ONE_PLANE ? 2 : 1)
+#define PYRA_REDUCE_WARPS 8
+#define PYRA_REDUCE_PAIRS 1
 #define PYRA_COLLAPSE_WARPS 4
-#endif
-#define PYRA_TAIL_WARPS 32
-#ifndef PYRA_TAIL_FLOATS
-#define PYRA_TAIL_FLOATS 12288
-#endif
+
+/* Tiles that spread level 3 of 1920x1080 over most of a large card. */
+#define PYRA_CASCADE_WARPS 16
+#define PYRA_CASCADE_WIDTH 32
+#define PYRA_CASCADE_HEIGHT 16
+#define PYRA_CASCADE_DEPTH 4
+#define PYRA_SUMS_WIDTH 24
+#define PYRA_SUMS_HEIGHT 12
+#define PYRA_SUMS_DEPTH 5
 
 #define PYRA_WRITES(layout) (1u << PYRA_LAYOUT_##layout)
 #define PYRA_WRITES_GRAY (PYRA_WRITES(GRAY8) | PYRA_WRITES(GRAY16) | PYRA_WRITES(GRAYF32))
@@ -31,27 +36,34 @@
     X(GRAY8, 8, PYRA_WRITES_GRAY)                                                                  \
     X(GRAY16, 16, PYRA_WRITES_GRAY)                                                                \
     X(GRAYF32, 16, PYRA_WRITES_GRAY)                                                               \
+    X(GRAY10_HIGH, 16, PYRA_WRITES(GRAY10_HIGH))                                                   \
     X(RGB24, 8, PYRA_WRITES_RGB)                                                                   \
     X(RGBA, 16, PYRA_WRITES(RGBA))                                                                 \
     X(RGB48, 16, PYRA_WRITES_RGB)                                                                  \
     X(ANY, 4, ~0u)
 
 #ifndef __CUDACC__
-#define PYRA_REDUCE_TILE 32, PYRA_REDUCE_WARPS, PYRA_WARP_WIDTH / 2, PYRA_REDUCE_WARPS - 2, 0
+#define PYRA_REDUCE_TILE(warps, pairs) 32, warps, PYRA_WARP_WIDTH, 2 * ((warps) * (pairs)-2), 0
 #define PYRA_COLLAPSE_TILE 32, PYRA_COLLAPSE_WARPS, PYRA_WARP_WIDTH, 2 * PYRA_COLLAPSE_WARPS, 0
+#define PYRA_ANY_PIXELS PYRA_LAYOUT_ANY, ~0U, 0
+/* clang-format off */
 #define PYRA_DESCRIBE_VARIANT(layout, texel_bytes, outputs)                                        \
-    {"lift_" #layout, PYRA_GPU_LIFT, PYRA_LAYOUT_##layout, ~0u, texel_bytes, PYRA_REDUCE_TILE},    \
-        {"finish_" #layout, PYRA_GPU_FINISH, PYRA_LAYOUT_##layout,                                 \
-         outputs,           texel_bytes,     PYRA_COLLAPSE_TILE},
+    {"lift_" #layout, PYRA_GPU_LIFT, PYRA_LAYOUT_##layout, ~0U, texel_bytes,                       \
+     PYRA_REDUCE_TILE(PYRA_LIFT_WARPS, PYRA_LIFT_PAIRS)},                                          \
+    {"finish_" #layout, PYRA_GPU_FINISH, PYRA_LAYOUT_##layout, outputs, texel_bytes,               \
+     PYRA_COLLAPSE_TILE},
 
 static const pyra_gpu_kernel pyra_gpu_kernels[] = {
-    {"reduce", PYRA_GPU_REDUCE, PYRA_LAYOUT_ANY, ~0u, 0, PYRA_REDUCE_TILE},
-    {"collapse", PYRA_GPU_COLLAPSE, PYRA_LAYOUT_ANY, ~0u, 0, PYRA_COLLAPSE_TILE},
-#if !PYRA_KEEP_BANDS /* a tail's bands never leave shared memory */
-    {"tail", PYRA_GPU_TAIL, PYRA_LAYOUT_ANY, ~0u, 0, 32 * PYRA_TAIL_WARPS, 1, 0, 0,
-     PYRA_TAIL_FLOATS},
-#endif
-    PYRA_FULL_SIZE_VARIANTS(PYRA_DESCRIBE_VARIANT)};
+    {"reduce", PYRA_GPU_REDUCE, PYRA_ANY_PIXELS,
+     PYRA_REDUCE_TILE(PYRA_REDUCE_WARPS, PYRA_REDUCE_PAIRS)},
+    {"reduce_cascade", PYRA_GPU_REDUCE_CASCADE, PYRA_ANY_PIXELS, 32 * PYRA_CASCADE_WARPS, 1,
+     PYRA_CASCADE_WIDTH, PYRA_CASCADE_HEIGHT, PYRA_CASCADE_DEPTH},
+    {"collapse", PYRA_GPU_COLLAPSE, PYRA_ANY_PIXELS, PYRA_COLLAPSE_TILE},
+    {"sum_cascade", PYRA_GPU_SUM_CASCADE, PYRA_ANY_PIXELS, PYRA_SUMS_WIDTH, PYRA_SUMS_HEIGHT,
+     PYRA_SUMS_WIDTH, PYRA_SUMS_HEIGHT, PYRA_SUMS_DEPTH},
+    PYRA_FULL_SIZE_VARIANTS(PYRA_DESCRIBE_VARIANT)
+};
+/* clang-format on */
 #endif
 
 #endif

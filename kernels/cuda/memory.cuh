@@ -19,16 +19,30 @@ PYRA_DEVICE void let_next_kernel_start()
 #endif
 }
 
-/* Returns 0, to be added to the index of each fetch that needs that kernel's result. The assembler
- * takes a texture for constant, and moves fetches ahead of the wait unless they depend on something
- * that it cannot know sooner. */
-PYRA_DEVICE int await_kernel_ahead(const pyra_gpu_launch &launch)
+/* The assembler moves code across a wait in both directions, and takes a texture for constant, so
+ * only dependence keeps the order. The wait depends on `prepared`, a mix of whatever should be
+ * known by then. It returns a 0 that cannot be known sooner, for the index of each fetch that needs
+ * the other kernel's result. */
+PYRA_DEVICE int await_kernel_ahead(const pyra_gpu_launch &launch, int prepared)
 {
-    int now = 0;
+    int now = prepared & launch.zero;
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait; mov.u32 %0, %%clock;" : "=r"(now)::"memory");
+    if (now == 0)
+        asm volatile("griddepcontrol.wait; mov.u32 %0, %%clock;" : "=r"(now)::"memory");
 #endif
     return now & launch.zero;
+}
+
+/* For `prepared`: a first read of constant memory is slow, and better done while waiting. */
+PYRA_DEVICE int touch(const pyra_plane_map &map)
+{
+    return int(map.offset ^ map.row_floats);
+}
+
+PYRA_DEVICE int touch_constants()
+{
+    return __float_as_int(pyra_step.taps.center) ^
+           *reinterpret_cast<const int *>(pyra_constant_bytes);
 }
 
 /* tex1Dfetch as a pure function, so that an effect may ask for a pixel twice and fetch it once. */
@@ -48,30 +62,43 @@ PYRA_DEVICE int quad_index(const pyra_plane_map &map, int plane, int x, int y)
            (x >> 2);
 }
 
+PYRA_DEVICE float4 as_float4(const float *four)
+{
+    return make_float4(four[0], four[1], four[2], four[3]);
+}
+
+PYRA_DEVICE patch<4> as_patch(float4 quad)
+{
+    patch<4> values;
+    values.v[0] = quad.x, values.v[1] = quad.y, values.v[2] = quad.z, values.v[3] = quad.w;
+    return values;
+}
+
 PYRA_DEVICE patch<4> fetch_quad(uint64_t texture, int index)
 {
     const uint4 words = fetch(texture, index);
-    patch<4> quad;
-    quad.v[0] = __uint_as_float(words.x), quad.v[1] = __uint_as_float(words.y);
-    quad.v[2] = __uint_as_float(words.z), quad.v[3] = __uint_as_float(words.w);
-    return quad;
+    return as_patch(reinterpret_cast<const float4 &>(words));
 }
 
-PYRA_DEVICE float fetch_float(uint64_t texture, const pyra_plane_map &map, int plane, int x, int y)
+PYRA_DEVICE float lane_of(const patch<4> &quad, int x)
 {
-    const patch<4> quad = fetch_quad(texture, quad_index(map, plane, x, y));
     return x & 2 ? (x & 1 ? quad.v[3] : quad.v[2]) : (x & 1 ? quad.v[1] : quad.v[0]);
+}
+
+/* Verification compares whole buffers and a sheet is an output, so nothing stray is stored past the
+ * end of a row. */
+template <int COUNT>
+PYRA_DEVICE void clear_padding(float *values, int inside)
+{
+    if (inside < COUNT) {
+        PYRA_FOR (i, COUNT - 1)
+            values[i + 1] = i + 1 < inside ? values[i + 1] : 0;
+    }
 }
 
 PYRA_DEVICE void store_quad(float *buffer, int index, const float *four)
 {
-    reinterpret_cast<float4 *>(buffer)[index] = make_float4(four[0], four[1], four[2], four[3]);
-}
-
-PYRA_DEVICE void store_float(float *buffer, const pyra_plane_map &map, int plane, int x, int y,
-                             float value)
-{
-    buffer[map.offset + plane * map.plane_floats + y * map.row_floats + x] = value;
+    reinterpret_cast<float4 *>(buffer)[index] = as_float4(four);
 }
 
 } // namespace pyra

@@ -68,14 +68,13 @@ struct patch {
         PYRA_PIXELWISE(a.v[i] < b.v[i] ? then.v[i] : otherwise.v[i])
         // clang-format on
 
-        /* Over the whole warp where threads have groups, since those must branch together to
-           shuffle. */
+        /* Over the whole warp, whose lanes must branch together to shuffle. */
         friend PYRA_DEVICE float pyra_lowest(const patch &a)
     {
         float lowest = a.v[0];
         PYRA_FOR (i, N - 1)
             lowest = fminf(lowest, a.v[i + 1]);
-        PYRA_FOR (step, N > 1 ? 5 : 0)
+        PYRA_FOR (step, 5)
             lowest = fminf(lowest, __shfl_xor_sync(whole_warp, lowest, 1 << step));
         return lowest;
     }

@@ -5,10 +5,6 @@
 
 #include <float.h>
 
-#ifndef PYRA_STORE
-#define PYRA_STORE __stcs
-#endif
-
 namespace pyra
 {
 
@@ -40,8 +36,9 @@ PYRA_DEVICE bool is_bgr(const pyra_pixel_map &map)
     return uint32_t(map.channels[0].offset_bytes) % PYRA_ROW_ALIGN_BYTES != 0;
 }
 
-/* Pixels whose CHANNELS samples of BYTES each lie together, with nothing between. */
-template <int BYTES, int CHANNELS>
+/* Pixels whose CHANNELS samples of BYTES each lie together, with nothing between. PADDING
+ * counts unused low bits. */
+template <int BYTES, int CHANNELS, int PADDING = 0>
 struct packed {
     static constexpr int channels = CHANNELS;
     static constexpr int row_words = group_width * BYTES * CHANNELS / 4;
@@ -58,9 +55,8 @@ struct packed {
     static PYRA_DEVICE group load(uint64_t texture, const pyra_pixel_map &map, int place, int x,
                                   const int rows[2])
     {
-        const int padding = BYTES == 2 && CHANNELS == 1 ? map.low_padding_bits : 0;
-        const uint32_t significant = (0xffffu >> padding << padding) * 0x10001u;
-        const float scale = __uint_as_float(__float_as_uint(map.scale) - (padding << 23));
+        constexpr uint32_t significant = (0xffffu >> PADDING << PADDING) * 0x10001u;
+        const float scale = map.scale * (1.0f / (1 << PADDING));
         group values;
         PYRA_FOR (row, 2) {
             uint32_t words[row_words + 2];
@@ -115,7 +111,6 @@ struct packed {
                                   int rows)
     {
         const bool swaps = CHANNELS >= 3 && is_bgr(map);
-        const int padding = BYTES == 2 && CHANNELS == 1 ? map.low_padding_bits : 0;
         PYRA_FOR (row, 2) {
             uint32_t codes[group_width * CHANNELS], words[row_words + 2];
             PYRA_FOR (sample, group_width * CHANNELS) {
@@ -131,7 +126,7 @@ struct packed {
                     words[word] = __byte_perm(__byte_perm(next[0], next[1], 0x40),
                                               __byte_perm(next[2], next[3], 0x40), 0x5410);
                 else if constexpr (BYTES == 2)
-                    words[word] = __byte_perm(next[0], next[1], 0x5410) << padding;
+                    words[word] = __byte_perm(next[0], next[1], 0x5410) << PADDING;
                 else
                     words[word] = next[0];
             }
@@ -139,10 +134,10 @@ struct packed {
                 const uint32_t *w = words + texel * texel_words;
                 const int index = texel_index(plane, x, y + row) + texel;
                 if (row < rows && texel_words == 4)
-                    PYRA_STORE(reinterpret_cast<uint4 *>(frame) + index,
-                               make_uint4(w[0], w[1], w[2], w[3]));
+                    __stcs(reinterpret_cast<uint4 *>(frame) + index,
+                           make_uint4(w[0], w[1], w[2], w[3]));
                 else if (row < rows)
-                    PYRA_STORE(reinterpret_cast<uint2 *>(frame) + index, make_uint2(w[0], w[1]));
+                    __stcs(reinterpret_cast<uint2 *>(frame) + index, make_uint2(w[0], w[1]));
             }
         }
     }
@@ -224,6 +219,7 @@ namespace layout
 using GRAY8 = packed<1, 1>;
 using GRAY16 = packed<2, 1>;
 using GRAYF32 = packed<4, 1>;
+using GRAY10_HIGH = packed<2, 1, 6>;
 using RGB24 = packed<1, 3>;
 using RGBA = packed<1, 4>;
 using RGB48 = packed<2, 3>;
@@ -243,6 +239,8 @@ PYRA_DEVICE void store_pixels(char *frame, const group channels[4], int x, int y
         layout::GRAY8::store(frame, map, map.channels[0], channels, x, y, rows);
     else if (writes & PYRA_WRITES(GRAYF32))
         layout::GRAYF32::store(frame, map, map.channels[0], channels, x, y, rows);
+    else if (writes & PYRA_WRITES(GRAY10_HIGH))
+        layout::GRAY10_HIGH::store(frame, map, map.channels[0], channels, x, y, rows);
     else if (writes & PYRA_WRITES(RGB24))
         layout::RGB24::store(frame, map, map.channels[0], channels, x, y, rows);
     else if (writes & PYRA_WRITES(RGBA))

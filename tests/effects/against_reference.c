@@ -29,7 +29,7 @@ static const effect_case effect_cases[] = {
      CONTENT_SCENE,
      1,
      {"tonemap", "tonemap:detail=0.5:range=0.4:sigma=0.3:samples=3",
-      "tonemap:log=1:range=0.6:samples=12"}},
+      "tonemap:log=1:range=0.6:samples=12:gain=1.2"}},
     {"chains",
      CONTENT_SCENE,
      2,
@@ -78,7 +78,7 @@ static void random_cases(void **state)
     }
 }
 
-/* Large enough for several strips and tiles each way, and for levels that no tail takes. */
+/* Large enough for several strips and tiles each way, and in the cascades of small levels too. */
 static void large_frames(void **state)
 {
     (void)state;

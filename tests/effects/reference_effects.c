@@ -98,6 +98,8 @@ static void tonemap(const task *t, picture *out)
     EACH_PIXEL (luma, x, y)
         AT(intensity, x, y) =
             is_log ? log1p(gain * fmax(AT(luma, x, y), 0)) / log1p(gain) : AT(luma, x, y);
+    const int is_limited = out->model == PYRA_MODEL_YUV && t->config->range != PYRA_RANGE_FULL;
+    const double black = is_limited ? ldexp(16, out->bits - 8) / (ldexp(1, out->bits) - 1) : 0;
     const plane result = local_laplacian(t, intensity);
     EACH_PIXEL (luma, x, y) {
         const double old = fmax(AT(luma, x, y), 0), mapped = AT(result, x, y);
@@ -109,6 +111,9 @@ static void tonemap(const task *t, picture *out)
             AT(out->channels[c], x, y) =
                 (AT(out->channels[c], x, y) + guard) * (old + change + guard) / (old + guard) -
                 guard;
+        for (int c = 0; c < (out->model == PYRA_MODEL_RGB ? 3 : 1); c++)
+            AT(out->channels[c], x, y) =
+                black + (AT(out->channels[c], x, y) - black) * parameter(t, "gain", 0);
     }
 }
 

@@ -26,8 +26,16 @@ int rig_use(const char *backend, const char *plugin_folder)
     cpu_tier_name = strcmp(backend, "gpu") == 0 ? NULL : backend;
     pyra_device_info card = {.size = sizeof card};
     if (cpu_tier_name ? cpu_tier_find(backend) != NULL
-                      : pyra_device_query(0, &card, &error) == PYRA_OK)
+                      : pyra_device_query(0, &card, &error) == PYRA_OK) {
+        /* Stays open, because making a context for each case would take most of the time. */
+        static rig *context_holder;
+        if (!cpu_tier_name) {
+            context_holder =
+                rig_open(&(pyra_config){.width = 1, .height = 1, .format = PYRA_FORMAT_GRAY});
+            rig_run(context_holder, (processor_job){0});
+        }
         return 1;
+    }
     printf("skipped on %s: %s\n", backend, error.message);
     return 0;
 }

@@ -14,59 +14,115 @@ typedef struct step_launcher {
     int follows_kernel;
 } step_launcher;
 
-static pyra_status launch(step_launcher *self, pyra_gpu_role role, int level, pyra_error *error)
+typedef struct launch_shape {
+    pyra_gpu_role role;
+    int level, depth;
+    int layers; /* the grid's z */
+} launch_shape;
+
+static CUlaunchConfig grid_for(const step_launcher *self, launch_shape shape)
+{
+    const pyra_gpu_kernel *kernel = self->loaded->kernels[shape.role].shape;
+    const pyra_level_map *level = &self->levels[shape.level];
+    return (CUlaunchConfig){
+        .gridDimX = (unsigned)divide_up((size_t)level->width, kernel->tile_width),
+        .gridDimY = (unsigned)divide_up((size_t)level->height, kernel->tile_height),
+        .gridDimZ = (unsigned)shape.layers,
+        .blockDimX = kernel->block_x,
+        .blockDimY = kernel->block_y,
+        .blockDimZ = 1,
+        .hStream = self->stream};
+}
+
+/* A cascade does redundant work to save launches, which pays only while the card has room for it.
+ */
+static int is_small(const step_launcher *self, launch_shape shape)
+{
+    const CUlaunchConfig grid = grid_for(self, shape);
+    return grid.gridDimX * grid.gridDimY * grid.gridDimZ <= (unsigned)self->device->multiprocessors;
+}
+
+static int max_depth(const step_launcher *self, pyra_gpu_role role)
+{
+    return (int)self->loaded->kernels[role].shape->max_depth;
+}
+
+static pyra_status launch(step_launcher *self, launch_shape shape, pyra_error *error)
 {
     const cuda_device *device = self->device;
-    const loaded_kernel *kernel = &self->loaded->kernels[role];
-    const pyra_gpu_kernel *shape = kernel->shape;
-    self->arguments.level = level;
-    if (shape->texel_bytes && !step_has(self->step, PYRA_TRAIT_LEVELS_IN))
-        RETURN_IF_FAILED(buffer_texture(device, self->input, shape->texel_bytes,
+    const loaded_kernel *kernel = &self->loaded->kernels[shape.role];
+    self->arguments.level = shape.level;
+    self->arguments.depth = shape.depth;
+    self->arguments.bands_only = shape.role == PYRA_GPU_COLLAPSE && shape.layers > 1;
+    if (kernel->shape->texel_bytes && !step_has(self->step, PYRA_TRAIT_LEVELS_IN))
+        RETURN_IF_FAILED(buffer_texture(device, self->input, kernel->shape->texel_bytes,
                                         &self->arguments.input_texture, error));
 
     CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                  .value.programmaticStreamSerializationAllowed = 1};
-    CUlaunchConfig config = {.gridDimX = 1,
-                             .gridDimY = 1,
-                             .gridDimZ = role == PYRA_GPU_REDUCE ? (unsigned)self->step->planes : 1,
-                             .blockDimX = shape->block_x,
-                             .blockDimY = shape->block_y,
-                             .blockDimZ = 1,
-                             .hStream = self->stream,
-                             .attrs = &overlap,
-                             .numAttrs = self->loaded->overlaps && self->follows_kernel};
-    const int reduces = role == PYRA_GPU_LIFT || role == PYRA_GPU_REDUCE;
-    if (role == PYRA_GPU_TAIL) {
-        config.sharedMemBytes = self->loaded->tail_bytes;
-    } else {
-        const pyra_level_map *written = &self->levels[level + reduces];
-        config.gridDimX = (unsigned)divide_up((size_t)written->width, shape->tile_width);
-        config.gridDimY = (unsigned)divide_up((size_t)written->height, shape->tile_height);
-    }
+    CUlaunchConfig config = grid_for(self, shape);
+    config.attrs = &overlap;
+    config.numAttrs = self->loaded->overlaps && self->follows_kernel;
     void *arguments[] = {&self->arguments};
     CUDA_TRY(cuLaunchKernelEx, &config, kernel->function, arguments, NULL);
-    self->arguments.follows_reduce = reduces;
+    self->arguments.follows_reduce = shape.role < PYRA_GPU_COLLAPSE;
     self->follows_kernel = 1;
+    return PYRA_OK;
+}
+
+static pyra_status launch_reduces(step_launcher *self, const program_interruption *interruption,
+                                  pyra_error *error)
+{
+    const int coarsest = self->step->setup.levels - 1, planes = self->step->planes;
+    if (!coarsest || !planes)
+        return PYRA_OK;
+    RETURN_IF_FAILED(launch(self, (launch_shape){PYRA_GPU_LIFT, 0, 1, 1}, error));
+    if (interruption) {
+        RETURN_IF_FAILED(interruption->enqueue(interruption->user, error));
+        self->follows_kernel = 0;
+    }
+    for (int level = 1; level < coarsest;) {
+        /* The odd levels come first, so that the full cascades get the smallest ones. */
+        const int depth = (coarsest - level - 1) % max_depth(self, PYRA_GPU_REDUCE_CASCADE) + 1;
+        launch_shape shape = {PYRA_GPU_REDUCE_CASCADE, level, depth, planes};
+        if (depth == 1 || !is_small(self, shape))
+            shape = (launch_shape){PYRA_GPU_REDUCE, level, 1, planes};
+        RETURN_IF_FAILED(launch(self, shape, error));
+        level += shape.depth;
+    }
+    return PYRA_OK;
+}
+
+/* The bands of every level from `finest` up in one launch, and then their sum. */
+static pyra_status launch_small_collapses(step_launcher *self, int finest, pyra_error *error)
+{
+    const plan_step *step = self->step;
+    int level = step->setup.levels - 1;
+    RETURN_IF_FAILED(
+        launch(self, (launch_shape){PYRA_GPU_COLLAPSE, finest, 0, level - finest + 1}, error));
+    while (level > finest && step->outputs && !step_has(step, PYRA_TRAIT_KEEP_BANDS)) {
+        const int depth = SMALLER(level - finest, max_depth(self, PYRA_GPU_SUM_CASCADE));
+        level -= depth;
+        RETURN_IF_FAILED(
+            launch(self, (launch_shape){PYRA_GPU_SUM_CASCADE, level, depth, step->outputs}, error));
+    }
     return PYRA_OK;
 }
 
 static pyra_status launch_step(step_launcher *self, const program_interruption *interruption,
                                pyra_error *error)
 {
-    const int tail_level = self->loaded->tail_level;
-    const int top = tail_level ? tail_level : self->step->setup.levels - 1;
-    for (int level = 0; level < top && self->step->planes; level++) {
-        RETURN_IF_FAILED(launch(self, level ? PYRA_GPU_REDUCE : PYRA_GPU_LIFT, level, error));
-        if (level == 0 && interruption) {
-            RETURN_IF_FAILED(interruption->enqueue(interruption->user, error));
-            self->follows_kernel = 0;
-        }
-    }
-    if (tail_level)
-        RETURN_IF_FAILED(launch(self, PYRA_GPU_TAIL, tail_level, error));
-    for (int level = tail_level ? top - 1 : top; level >= 0; level--)
-        RETURN_IF_FAILED(launch(self, level ? PYRA_GPU_COLLAPSE : PYRA_GPU_FINISH, level, error));
-    return PYRA_OK;
+    RETURN_IF_FAILED(launch_reduces(self, interruption, error));
+    const int coarsest = self->step->setup.levels - 1;
+    int level = coarsest;
+    while (level > 1 &&
+           is_small(self, (launch_shape){PYRA_GPU_SUM_CASCADE, level - 1, 0, self->step->outputs}))
+        level--;
+    if (coarsest)
+        RETURN_IF_FAILED(launch_small_collapses(self, level, error));
+    while (--level > 0)
+        RETURN_IF_FAILED(launch(self, (launch_shape){PYRA_GPU_COLLAPSE, level, 0, 1}, error));
+    return launch(self, (launch_shape){PYRA_GPU_FINISH, 0, 0, 1}, error);
 }
 
 static pyra_status copy_untouched(const cuda_program *program, const frame_buffers *buffers,

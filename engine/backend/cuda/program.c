@@ -14,6 +14,8 @@ static pyra_gpu_layout layout_of(const pyra_pixel_map *map)
     if (map->has_alpha)
         return map->model == PYRA_MODEL_RGB && map->sample_bytes == 1 ? PYRA_LAYOUT_RGBA
                                                                       : PYRA_LAYOUT_ANY;
+    if (map->model == PYRA_MODEL_GRAY && map->low_padding_bits)
+        return PYRA_LAYOUT_GRAY10_HIGH;
     if (map->model == PYRA_MODEL_GRAY && samples_apart == 1)
         return (pyra_gpu_layout)(PYRA_LAYOUT_GRAY8 + map->sample_bytes / 2);
     if (map->model == PYRA_MODEL_RGB && samples_apart == 3)
@@ -39,15 +41,15 @@ static pyra_status choose_kernels(const cuda_device *device, const plan_step *st
     for (size_t i = 0; i < code->kernel_count; i++) {
         const pyra_gpu_kernel *shape =
             (const void *)((const char *)code->kernels + i * code->kernel_size);
-        if (shape->role >= PROGRAM_ROLES || loaded->kernels[shape->role].shape ||
+        if (shape->role >= PYRA_GPU_ROLES || loaded->kernels[shape->role].shape ||
             !kernel_fits(shape, step))
             continue;
         loaded->kernels[shape->role].shape = shape;
         CUDA_TRY(cuModuleGetFunction, &loaded->kernels[shape->role].function, loaded->module,
                  shape->name);
     }
-    for (int role = 0; role < PROGRAM_ROLES; role++)
-        if (!loaded->kernels[role].shape && role != PYRA_GPU_TAIL)
+    for (int role = 0; role < PYRA_GPU_ROLES; role++)
+        if (!loaded->kernels[role].shape)
             return FAIL(error, PYRA_ERROR_BACKEND, "the effect %s has no kernel for these frames",
                         step->plugin->effect->name);
 
@@ -57,27 +59,6 @@ static pyra_status choose_kernels(const cuda_device *device, const plan_step *st
              loaded->kernels[PYRA_GPU_FINISH].function);
     loaded->overlaps = compiled_for >= OVERLAP_ARCHITECTURE;
     return PYRA_OK;
-}
-
-static pyra_status place_tail(const cuda_device *device, const plan_step *step,
-                              const pyra_level_map *levels, program_step *loaded, pyra_error *error)
-{
-    const loaded_kernel *tail = &loaded->kernels[PYRA_GPU_TAIL];
-    if (!tail->shape)
-        return PYRA_OK;
-    const size_t room_bytes = SMALLER(tail->shape->max_tail_floats * sizeof(float),
-                                      (size_t)device->shared_bytes_per_block);
-    size_t bytes = 0;
-    for (int level = step->setup.levels - 1; level > 0; level--) {
-        bytes += (size_t)levels[level].width * (size_t)levels[level].height *
-                 (size_t)(step->planes + step->outputs) * sizeof(float);
-        if (bytes > room_bytes)
-            break;
-        loaded->tail_level = level;
-        loaded->tail_bytes = (unsigned)bytes;
-    }
-    return CUDA_CALL(device, error, cuFuncSetAttribute, tail->function,
-                     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)loaded->tail_bytes);
 }
 
 static pyra_status describe_step(const cuda_device *device, const plan_step *step,
@@ -119,7 +100,6 @@ pyra_status program_open(cuda_program *program, const cuda_device *device, const
         RETURN_IF_FAILED(cuda_module_load(device, code->fatbin, code->architectures, name,
                                           &loaded->module, error));
         RETURN_IF_FAILED(choose_kernels(device, step, loaded, error));
-        RETURN_IF_FAILED(place_tail(device, step, levels, loaded, error));
         RETURN_IF_FAILED(describe_step(device, step, levels, loaded->module, stream, error));
         CUDA_TRY(cuModuleGetGlobal, &loaded->constants, NULL, loaded->module,
                  PYRA_GPU_CONSTANTS_SYMBOL);

@@ -7,19 +7,15 @@
 
 #include "cuda/abi.h"
 
-#define PROGRAM_ROLES (PYRA_GPU_FINISH + 1)
-
 typedef struct loaded_kernel {
-    const pyra_gpu_kernel *shape; /* NULL where the plugin has none for the role */
+    const pyra_gpu_kernel *shape;
     CUfunction function;
 } loaded_kernel;
 
 typedef struct program_step {
     CUmodule module;
     CUdeviceptr constants;
-    loaded_kernel kernels[PROGRAM_ROLES];
-    int tail_level; /* 0: no tail */
-    unsigned tail_bytes;
+    loaded_kernel kernels[PYRA_GPU_ROLES];
     int overlaps; /* its kernels know how to start before the one ahead has ended */
 } program_step;
 
