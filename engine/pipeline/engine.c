@@ -5,9 +5,10 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-/* Waking a thread can take longer than a card needs for a frame. So the loop is up a little before
- * a tick and stays up for a quick answer, where that is a small part of the period. */
-#define EARLY_NS 250000
+/* Waking a thread can take longer than a card needs for a frame. So the loop and the worker are up
+ * a little before a tick, and the loop stays up for a quick answer, where that is a small part of
+ * the period. */
+#define EARLY_NS 400000
 #define ANSWER_NS 750000
 #define LEAST_PERIOD_NS (8 * NS_PER_MS)
 
@@ -18,13 +19,18 @@ static bool keeps_vigil(const pyra_engine *engine)
            config->rate_den * NS_PER_S >= config->rate_num * LEAST_PERIOD_NS;
 }
 
-static int64_t vigil_end_ns(const pyra_engine *engine, int64_t now_ns)
+static void keep_vigil(pyra_engine *engine, int64_t now_ns)
 {
     const int64_t tick_ns = flow_wake_ns(&engine->flow, now_ns);
-    if (tick_ns - EARLY_NS <= now_ns)
-        return tick_ns;
     const int64_t answer_ns = engine->started_ns + ANSWER_NS;
-    return engine->flow.jobs > 0 && now_ns < answer_ns ? answer_ns : 0;
+    if (tick_ns - EARLY_NS > now_ns) {
+        loop_stay_awake(&engine->loop, engine->flow.jobs > 0 && now_ns < answer_ns ? answer_ns : 0);
+        return;
+    }
+    loop_stay_awake(&engine->loop, tick_ns);
+    if (engine->flow.waiting.count > 0 && engine->roused_for_ns != tick_ns)
+        backend_rouse(engine->backend);
+    engine->roused_for_ns = tick_ns;
 }
 
 static void set_gate(gate *way, pthread_cond_t *waiters, bool is_open)
@@ -98,15 +104,15 @@ bool engine_turn(void *user, bool alarm_rang)
     pthread_mutex_lock(&engine->lock);
     const bool goes_on = !engine->is_closing;
     if (goes_on) {
-        const int64_t now_ns = monotonic_ns();
         if (alarm_rang)
             engine->alarm_ns = NEVER_NS;
-        backend_service(engine->backend, now_ns);
+        backend_service(engine->backend, monotonic_ns());
+        const int64_t now_ns = monotonic_ns(); /* reading an answer is part of its latency */
         engine_advance(engine, now_ns);
         if (alarm_rang && engine->alarm_ns == NEVER_NS)
             loop_set_alarm(&engine->loop, NEVER_NS);
         if (keeps_vigil(engine))
-            loop_stay_awake(&engine->loop, vigil_end_ns(engine, now_ns));
+            keep_vigil(engine, now_ns);
     }
     pthread_mutex_unlock(&engine->lock);
     return goes_on;

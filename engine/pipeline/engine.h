@@ -33,7 +33,8 @@ struct pyra_engine {
 
     event_loop loop;
     int64_t alarm_ns;
-    int64_t started_ns; /* the last job */
+    int64_t started_ns;    /* the last job */
+    int64_t roused_for_ns; /* the last tick that a worker was woken for */
     bool has_loop, is_closing;
 };
 

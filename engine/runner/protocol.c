@@ -19,7 +19,7 @@ bool request_is_valid(const request *message, size_t bytes, const frame_counts *
 {
     if (bytes != sizeof *message)
         return false;
-    if (message->kind == REQUEST_SETUP)
+    if (message->kind == REQUEST_SETUP || message->kind == REQUEST_ROUSE)
         return true;
     if (!counts)
         return false;

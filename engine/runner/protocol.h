@@ -8,7 +8,8 @@
 typedef enum request_kind {
     REQUEST_SETUP = 1, /* take up a new workload; a process gets its memfd with this */
     REQUEST_JOB,
-    REQUEST_CHECK /* compute the known-answer frame */
+    REQUEST_CHECK, /* compute the known-answer frame */
+    REQUEST_ROUSE  /* a job is about to come, so stay awake for it; there is no answer */
 } request_kind;
 
 typedef struct request {

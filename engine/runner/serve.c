@@ -7,10 +7,13 @@
 #include "protocol.h"
 #include "sizes.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define ROUSED_NS 600000
 
 typedef struct service {
     const serve_options *options;
@@ -160,6 +163,13 @@ static pyra_status run_check(const service *self, pyra_error *error)
     return answer_send(self->options->socket, checked, NULL) ? PYRA_OK : PYRA_END;
 }
 
+static void stay_awake(int socket)
+{
+    const int64_t until_ns = monotonic_ns() + ROUSED_NS;
+    while (poll(&(struct pollfd){socket, POLLIN, 0}, 1, 0) == 0 && monotonic_ns() < until_ns)
+        continue;
+}
+
 static pyra_status serve_one(service *self, pyra_error *error)
 {
     request message;
@@ -170,6 +180,8 @@ static pyra_status serve_one(service *self, pyra_error *error)
         describe_failure(error, "the worker got a request that makes no sense");
     else if (status == PYRA_OK && message.kind == REQUEST_SETUP)
         status = set_up(self, file, error);
+    else if (status == PYRA_OK && message.kind == REQUEST_ROUSE)
+        stay_awake(self->options->socket);
     else if (status == PYRA_OK && self->work)
         status =
             message.kind == REQUEST_JOB ? run_job(self, &message, error) : run_check(self, error);

@@ -151,6 +151,14 @@ void backend_submit(backend *self, const backend_job *job, int64_t now_ns)
     policy_submit(&self->decisions, job, now_ns);
 }
 
+void backend_rouse(const backend *self)
+{
+    const int index = self->decisions.active;
+    const member *worker = &self->decisions.members[index];
+    if (worker->state == MEMBER_READY && worker->attempt_count == 0 && !worker->is_checking)
+        runner_send(&self->runners[index], &(request){.kind = REQUEST_ROUSE});
+}
+
 bool backend_collect(backend *self, backend_result *result)
 {
     return policy_collect(&self->decisions, result);

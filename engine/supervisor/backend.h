@@ -27,6 +27,9 @@ pyra_status backend_setup_status(const backend *self, pyra_error *error); /* or 
 void backend_submit(backend *self, const backend_job *job, int64_t now_ns);
 bool backend_collect(backend *self, backend_result *result);
 
+/* Says that a job will come within half a millisecond. */
+void backend_rouse(const backend *self);
+
 /* Call when the descriptor is readable or the time has come, and always from the same thread:
  * workers live no longer than the thread that started them. */
 void backend_service(backend *self, int64_t now_ns);

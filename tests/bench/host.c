@@ -8,11 +8,13 @@
 #include "frames.h"
 #include "host_floors.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#define ROUNDS 5
 #define SLOTS 8 /* the default queue, so that every input slot gets a picture */
 
 static pyra_backend backend = PYRA_BACKEND_CUDA;
@@ -52,11 +54,13 @@ static pyra_engine *open_checked(pyra_config config)
     return engine;
 }
 
-static double frames_a_second(pyra_isolation isolation, int verify_every)
+static double frames_a_second(int verify_every)
 {
-    pyra_engine *engine = open_checked((pyra_config){
-        .width = 3840, .height = 2160, .isolation = isolation, .verify_every = verify_every});
-    const uint64_t frames = backend == PYRA_BACKEND_CUDA ? 3000 : 100;
+    pyra_engine *engine = open_checked((pyra_config){.width = 3840,
+                                                     .height = 2160,
+                                                     .isolation = PYRA_ISOLATION_PROCESS,
+                                                     .verify_every = verify_every});
+    const uint64_t frames = backend == PYRA_BACKEND_CUDA ? 1200 : 40;
     stream_frames(engine, frames / 10, &(frame_handlers){0});
     const int64_t began_ns = monotonic_ns();
     stream_frames(engine, frames, &(frame_handlers){0});
@@ -70,7 +74,7 @@ static double frames_a_second(pyra_isolation isolation, int verify_every)
 /* Pinned copies of a frame, up and down at once, among as many buffers as the engine uses. */
 static double copies_a_second(const host_driver *driver)
 {
-    const size_t bytes = (size_t)3840 * 2160 * 2, copies = 1000;
+    const size_t bytes = (size_t)3840 * 2160 * 2, copies = 600;
     void *host = NULL, *up = NULL, *down = NULL;
     uint64_t device = 0;
     int failed = driver->allocate_pinned(&host, bytes * SLOTS * 2) ||
@@ -127,6 +131,26 @@ static void measure_latency(const char *name, int height, pyra_isolation isolati
     pyra_close(engine);
 }
 
+/* On a machine with several memory nodes, the copy rate depends on where a buffer happens to land.
+ * So each round has fresh buffers, and the best rounds are compared. */
+static void measure_throughput(const host_driver *driver)
+{
+    double best[3] = {0};
+    puts("3840x2160 gray16 from host to host, fps: through the worker, verifying, bare copies");
+    for (int round = 0; round < ROUNDS; round++) {
+        const double rates[] = {frames_a_second(0), frames_a_second(1),
+                                driver ? copies_a_second(driver) : 0};
+        printf("  %5.0f %5.0f %5.0f\n", rates[0], rates[1], rates[2]);
+        for (int i = 0; i < 3; i++)
+            best[i] = fmax(best[i], rates[i]);
+    }
+    printf("  best: %.0f fps; verifying every frame costs %.1f%%\n", best[0],
+           100 * (1 - best[1] / best[0]));
+    if (driver)
+        printf("  that is %.1f%% of pinned copies both ways at once (%.1f GB/s each way)\n",
+               100 * best[0] / best[2], best[2] * 3840 * 2160 * 2 / 1e9);
+}
+
 int main(int argc, char **argv)
 {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
@@ -138,17 +162,7 @@ int main(int argc, char **argv)
         puts("skipped: no CUDA device; `bench-host cpu` measures the CPU worker");
         return 77;
     }
-    const double plain = frames_a_second(PYRA_ISOLATION_PROCESS, 0);
-    printf("3840x2160 gray16, host to host through the worker: %.0f fps\n", plain);
-    if (!on_cpu) {
-        const double ceiling = copies_a_second(&driver);
-        printf("  pinned copies both ways at once: %.0f fps (%.1f GB/s each way); reached %.1f%%\n",
-               ceiling, ceiling * 3840 * 2160 * 2 / 1e9, 100 * plain / ceiling);
-    }
-    const double verified = frames_a_second(PYRA_ISOLATION_PROCESS, 1);
-    printf("  verifying every frame: %.0f fps, a cost of %.1f%%\n", verified,
-           100 * (1 - verified / plain));
-    printf("  without isolation: %.0f fps\n", frames_a_second(PYRA_ISOLATION_NONE, 0));
+    measure_throughput(on_cpu ? NULL : &driver);
     measure_latency("through the worker", 1080, PYRA_ISOLATION_PROCESS, 600);
     measure_latency("which is all overhead", 36, PYRA_ISOLATION_PROCESS, 120);
     print_latency_floors(on_cpu ? NULL : &driver);

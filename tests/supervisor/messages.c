@@ -50,7 +50,9 @@ static void a_runner_obeys_or_refuses_any_request(void **state)
         int ends[2];
         assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
         for (int i = 0; i < 8; i++) {
-            const uint32_t kind = i == 0 ? REQUEST_SETUP : roll(8) ? REQUEST_JOB : REQUEST_CHECK;
+            const uint32_t kind = i == 0    ? REQUEST_SETUP
+                                  : roll(8) ? REQUEST_JOB
+                                            : REQUEST_CHECK + (uint32_t)roll(2);
             send_mutated(ends[0], &(request){.kind = kind, .verify = 1}, sizeof(request));
         }
         shutdown(ends[0], SHUT_WR);
