@@ -5,6 +5,19 @@
 #include "../pixel_map.h"
 #include "../pyramid.h"
 
+/* Two rows of memory that will be wanted soon. A row loop asks for them a line at a time as it goes,
+ * because a burst of prefetches stalls as the loads would, and the hardware's stop at each page. */
+typedef struct pyra_lookahead {
+    const char *rows[2];
+    ptrdiff_t pixel_bytes[2];
+} pyra_lookahead;
+
+PYRA_INLINE void pyra_look_ahead(const pyra_lookahead *ahead, ptrdiff_t x)
+{
+    __builtin_prefetch(ahead->rows[0] + x * ahead->pixel_bytes[0], 0, 2);
+    __builtin_prefetch(ahead->rows[1] + x * ahead->pixel_bytes[1], 0, 2);
+}
+
 /* One row of one level. Rows have room for a multiple of PYRA_ROW_ALIGN_PIXELS floats. A block is
  * several rows, `pitch` floats apart. Arrays of three hold the rows above, at and below this one,
  * reflected at the edges and with one reflected sample at each end, where the effect reads 3x3
@@ -19,15 +32,16 @@ typedef struct pyra_cpu_row {
     ptrdiff_t pitch;
     const float *inputs[3]; /* blocks of 3 channels for each input; grey fills only the first */
     const float *gaussian;  /* plane 0, in the work buffer */
-    /* The next level's rows, expanded sideways: blocks of its Gaussians, then its collapsed sums.
-     */
-    const float *coarse[3];
-    pyra_expand_rule expand;
+    /* The next level, expanded down the columns only, with the sample past each end: a block of its
+     * Gaussians, then its collapsed sums. */
+    const float *coarse;
+    pyra_filter_taps taps;
     const float *laplacians[3]; /* blocks of planes */
     const float *state[3];      /* plane 0 */
     float *next_state;
     float *out;
     ptrdiff_t out_pitch;
+    pyra_lookahead ahead;
 } pyra_cpu_row;
 
 typedef struct pyra_cpu_code {

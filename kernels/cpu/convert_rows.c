@@ -44,34 +44,28 @@ static void decode(const pyra_pixel_map *map, const void *restrict samples, ptrd
         copy_finite(samples, count, out);
 }
 
-/* `in` has room for whole vectors. Only `count` samples are written. */
-static void encode(const pyra_pixel_map *map, const float *restrict in, ptrdiff_t count,
-                   void *restrict samples)
+typedef uint8_t byte_codes __attribute__((vector_size(PYRA_LANES)));
+typedef uint16_t word_codes __attribute__((vector_size(2 * PYRA_LANES)));
+
+PYRA_INLINE word_codes quantize(const float *in, float max, int shift)
 {
-    if (map->sample_bytes == 4) {
-        copy_finite(in, count, samples);
-        return;
-    }
-    enum { BATCH = 256 };
+    const pyra_value code = pyra_min(pyra_max(pyra_load(in) * max + 0.5f, 0.0f), max);
+    return __builtin_convertvector(__builtin_convertvector(code, pyra_bits) << shift, word_codes);
+}
+
+/* Integers are written in whole vectors, which the alignment of rows has room for. */
+static void encode(const pyra_pixel_map *map, const float *in, ptrdiff_t count, void *samples)
+{
     const float max = map->max_value;
     const int shift = map->low_padding_bits;
-    for (ptrdiff_t done = 0; done < count; done += BATCH) {
-        const ptrdiff_t batch = count - done < BATCH ? count - done : BATCH;
-        _Alignas(64) int32_t codes[BATCH];
-        for (ptrdiff_t i = 0; i < batch; i += PYRA_LANES) {
-            const pyra_value code = pyra_load(in + done + i) * max + 0.5f;
-            *(pyra_bits *)(codes + i) =
-                __builtin_convertvector(pyra_min(pyra_max(code, 0.0f), max), pyra_bits) << shift;
-        }
-        /* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): written a vector at a time */
-        if (map->sample_bytes == 1)
-            for (ptrdiff_t i = 0; i < batch; i++)
-                ((uint8_t *)samples)[done + i] = (uint8_t)codes[i];
-        else
-            for (ptrdiff_t i = 0; i < batch; i++)
-                ((uint16_t *)samples)[done + i] = (uint16_t)codes[i];
-        /* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
-    }
+    if (map->sample_bytes == 1)
+        for (ptrdiff_t i = 0; i < count; i += PYRA_LANES)
+            *(byte_codes *)((uint8_t *)samples + i) = __builtin_convertvector(quantize(in + i, max, 0), byte_codes);
+    else if (map->sample_bytes == 2)
+        for (ptrdiff_t i = 0; i < count; i += PYRA_LANES)
+            *(word_codes *)((uint16_t *)samples + i) = quantize(in + i, max, shift);
+    else
+        copy_finite(in, count, samples);
 }
 
 PYRA_INLINE void pick_every(ptrdiff_t step, const float *restrict in, ptrdiff_t count,

@@ -26,10 +26,13 @@ PYRA_INLINE void collapse_site(const pyra_cpu_row *row, const pyra_site *at)
 
 PYRA_INLINE void run_sites(const pyra_cpu_row *shared, row_job job, int is_full_size, int colors)
 {
-    /* A copy that no store can alias, so that its fields stay in registers. */
-    const pyra_cpu_row row = *shared;
+    /* Copies that no store can alias, so that their fields stay in registers. */
+    const pyra_constants constants = *(const pyra_constants *)shared->constants;
+    pyra_cpu_row row = *shared;
+    row.constants = &constants;
     const int width = row.levels[row.level].width;
     for (ptrdiff_t x = 0; x < width; x += PYRA_LANES) {
+        pyra_look_ahead(&row.ahead, x);
         pyra_site site = {.row = &row, .x = x, .is_full_size = is_full_size, .colors = colors};
 #if PYRA_SURVEY
         if (is_full_size)

@@ -4,20 +4,20 @@
 
 #define EVEN_LANE(lane) (2 * (lane))
 #define ODD_LANE(lane) (2 * (lane) + 1)
-#define ZIP_LOW(lane) ((lane) / 2 + (lane) % 2 * PYRA_LANES)
-#define ZIP_HIGH(lane) (ZIP_LOW(lane) + PYRA_LANES / 2)
 
 #define PICK(from, lanes)                                                                          \
     __builtin_shufflevector(pyra_load(from), pyra_load((from) + PYRA_LANES), PYRA_ALL_LANES(lanes))
 
 /* Down the columns first: that pass needs no shuffles, and leaves one row to decimate, not two. */
-static void reduce(pyra_filter_taps taps, const float *const rows[5], int width, float *scratch,
+static void reduce(pyra_filter_taps taps, const float *const rows[5], int width, pyra_lookahead ahead, float *scratch,
                    float *out)
 {
     const float *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3], *e = rows[4];
-    for (ptrdiff_t x = 0; x < width; x += PYRA_LANES)
+    for (ptrdiff_t x = 0; x < width; x += PYRA_LANES) {
+        pyra_look_ahead(&ahead, x);
         pyra_store(scratch + x, PYRA_REDUCE(taps, pyra_load(a + x), pyra_load(b + x),
                                             pyra_load(c + x), pyra_load(d + x), pyra_load(e + x)));
+    }
     for (int reach = 1; reach <= 2; reach++) {
         scratch[-reach] = scratch[pyra_reflect(-reach, width)];
         scratch[width - 1 + reach] = scratch[pyra_reflect(width - 1 + reach, width)];
@@ -30,19 +30,17 @@ static void reduce(pyra_filter_taps taps, const float *const rows[5], int width,
                    PYRA_REDUCE(taps, PICK(at - 2, EVEN_LANE), PICK(at - 2, ODD_LANE),
                                PICK(at, EVEN_LANE), PICK(at, ODD_LANE), PICK(at + 2, EVEN_LANE)));
     }
-    pyra_add_expand_halo(out, half);
 }
 
-static void expand(pyra_filter_taps taps, const float *row, int width, float *out)
+static void expand(pyra_expand_rule rule, const float *const rows[3], int width, pyra_lookahead ahead, float *out)
 {
-    for (ptrdiff_t x = 0; 2 * x < width; x += PYRA_LANES) {
-        const pyra_value middle = pyra_load(row + x), after = pyra_load(row + x + 1);
-        const pyra_value even = PYRA_EXPAND_EVEN(taps, pyra_load(row + x - 1), middle, after);
-        const pyra_value odd = PYRA_EXPAND_ODD(taps, middle, after);
-        pyra_store(out + 2 * x, __builtin_shufflevector(even, odd, PYRA_ALL_LANES(ZIP_LOW)));
-        pyra_store(out + 2 * x + PYRA_LANES,
-                   __builtin_shufflevector(even, odd, PYRA_ALL_LANES(ZIP_HIGH)));
+    const float *before = rows[0], *middle = rows[1], *after = rows[2];
+    for (ptrdiff_t x = 0; x < width; x += PYRA_LANES) {
+        pyra_look_ahead(&ahead, x);
+        pyra_store(out + x, PYRA_EXPAND(rule, pyra_load(before + x), pyra_load(middle + x), pyra_load(after + x)));
     }
+    out[-1] = out[pyra_expand_edge(-1, width)];
+    out[width] = out[pyra_expand_edge(width, width)];
 }
 
 const pyra_filter_rows PYRA_FOR_TIER(pyra_filters) = {PYRA_LANES, reduce, expand};

@@ -3,19 +3,17 @@
 #ifndef PYRAPIPE_KERNELS_CPU_ROWS_H
 #define PYRAPIPE_KERNELS_CPU_ROWS_H
 
-#include "../pixel_map.h"
-#include "../pyramid.h"
+#include "abi.h"
 
 /* A scratch row has this many floats to spare before its first sample and after its last. */
 #define PYRA_ROW_MARGIN 64
 
 typedef struct pyra_filter_rows {
     int lanes;
-    /* Five rows of `width` to one of half that, with the halo that `expand` reads. */
-    void (*reduce)(pyra_filter_taps taps, const float *const rows[5], int width, float *scratch,
-                   float *out);
-    /* Sideways only, to `width`. It reads one sample past each end of `row`. */
-    void (*expand)(pyra_filter_taps taps, const float *row, int width, float *out);
+    /* Five rows of `width` to one of half that. */
+    void (*reduce)(pyra_filter_taps taps, const float *const rows[5], int width, pyra_lookahead ahead, float *scratch, float *out);
+    /* Down the columns only, and with the sample past each end: pyra_expanded does the rest. */
+    void (*expand)(pyra_expand_rule rule, const float *const rows[3], int width, pyra_lookahead ahead, float *out);
 } pyra_filter_rows;
 
 /* `scratch` is a block of 8 scratch rows, `pitch` floats apart. */
@@ -35,12 +33,6 @@ typedef struct pyra_convert_rows {
     void (*transform)(const pyra_color_transform *transform, float *const in[3], int width,
                       float *const out[3]);
 } pyra_convert_rows;
-
-static inline void pyra_add_expand_halo(float *row, int width)
-{
-    row[-1] = row[pyra_expand_edge(-1, width)];
-    row[width] = row[pyra_expand_edge(width, width)];
-}
 
 static inline void pyra_add_window_halo(float *row, int width)
 {

@@ -89,12 +89,24 @@ PYRA_INLINE pyra_value pyra_stored_gaussian(const pyra_site *at, int plane)
     return pyra_load(row->gaussian + plane * plane_floats + at->x);
 }
 
+/* Places in a vector that starts one sample before the first lane's, as in pyra_expand_at. */
+#define PYRA_LANE_BEFORE(lane) (((lane) + 1) / 2)
+#define PYRA_LANE_MIDDLE(lane) ((lane) / 2 + 1)
+#define PYRA_LANE_AFTER(lane) ((lane) / 2 + 2)
+#define PYRA_LANE_IS_ODD(lane) (-((lane) % 2))
+
 PYRA_INLINE pyra_value pyra_expanded(const pyra_site *at, int plane)
 {
     const pyra_cpu_row *row = at->row;
-    const ptrdiff_t offset = plane * row->pitch + at->x;
-    return PYRA_EXPAND(row->expand, pyra_load(row->coarse[0] + offset),
-                       pyra_load(row->coarse[1] + offset), pyra_load(row->coarse[2] + offset));
+    const pyra_bits is_odd = {PYRA_ALL_LANES(PYRA_LANE_IS_ODD)};
+    const struct {
+        pyra_value side, center;
+    } rule = {pyra_choose(is_odd, pyra_splat(2 * row->taps.inner), pyra_splat(2 * row->taps.outer)),
+              pyra_choose(is_odd, pyra_splat(0.0f), pyra_splat(2 * row->taps.center))};
+    const pyra_value s = pyra_load(row->coarse + plane * row->pitch + (at->x >> 1) - 1);
+    return PYRA_EXPAND(rule, __builtin_shufflevector(s, s, PYRA_ALL_LANES(PYRA_LANE_BEFORE)),
+                       __builtin_shufflevector(s, s, PYRA_ALL_LANES(PYRA_LANE_MIDDLE)),
+                       __builtin_shufflevector(s, s, PYRA_ALL_LANES(PYRA_LANE_AFTER)));
 }
 
 /* Macros, because the effect's own `lift` is defined later. */

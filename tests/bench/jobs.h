@@ -15,12 +15,12 @@ typedef struct bench_job {
     int input_count;
 } bench_job;
 
-/* Returns whether the job's name has `filter` in it. */
+/* Returns whether the job's name starts with `filter`. */
 static inline int name_job(const bench_job *job, const char *filter, char name[64])
 {
     (void)snprintf(name, 64, "%s %dx%d %s", job->effects, job->width, job->height,
                    pyra_format_describe(job->format)->name);
-    return strstr(name, filter) != NULL;
+    return strncmp(name, filter, strlen(filter)) == 0;
 }
 
 static inline rig *open_job(const bench_job *job, int threads)

@@ -51,7 +51,7 @@ static void divide_scratch(strip *self, const plan_step *step, int width, float 
     self->alpha = take_rows(self, scratch, 1);
     self->inputs = take_ring(self, scratch, inputs_3x3 ? 3 : 1, 3 * step->setup.input_count);
     self->lifted = take_ring(self, scratch, 5, step->planes);
-    self->coarse = take_ring(self, scratch, bands_3x3 ? 4 : 3, step->planes + step->outputs);
+    self->coarse = take_ring(self, scratch, bands_3x3 ? 3 : 1, step->planes + step->outputs);
     self->laplacians = take_ring(self, scratch, 3, bands_3x3 ? step->planes : 0);
 }
 
@@ -74,7 +74,7 @@ static void start_strip(strip *self, const step_run *run, int level, float *scra
                             .level = level,
                             .is_coarsest = level == step->setup.levels - 1,
                             .colors = step->setup.colors,
-                            .planes = step->planes}};
+                            .planes = step->planes, .taps = step->setup.taps, .ahead = {{(const char *)scratch, (const char *)scratch}}}};
     divide_scratch(self, step, self->map->width, scratch);
 }
 
@@ -97,6 +97,29 @@ static pyra_frame_row frame_row(const strip *self, const pyra_pixel_map *map, in
 {
     return (pyra_frame_row){
         map, y, self->map->width, self->map->height, self->spare, self->row.pitch};
+}
+
+/* Of the first plane, which is all of most frames. */
+static void look_at_frame(strip *self, int which, const pyra_pixel_map *map, const void *frame, int y)
+{
+    const pyra_channel_map *first = &map->channels[0];
+    self->row.ahead.rows[which] = (const char *)frame + first->offset_bytes + (size_t)SMALLER(y, self->map->height - 1) * first->row_bytes;
+    self->row.ahead.pixel_bytes[which] = first->step_bytes;
+}
+
+static void look_at_plane(strip *self, int which, const pyra_plane_map *map, int plane, int y)
+{
+    self->row.ahead.rows[which] = (const char *)(self->run->work + row_offset(map, plane, SMALLER(y, self->map->height - 1)));
+    self->row.ahead.pixel_bytes[which] = sizeof(float);
+}
+
+/* What reading row `y` of the level will need. */
+static void look_at_source(strip *self, int which, int plane, int y)
+{
+    if (self->row.level)
+        look_at_plane(self, which, &self->map->gaussian, plane, y);
+    else if (!step_has(self->run->step, PYRA_TRAIT_LEVELS_IN))
+        look_at_frame(self, which, self->run->step->inputs, self->run->input, y);
 }
 
 static float *input_block(strip *self, int y)
@@ -158,7 +181,9 @@ void strip_reduce(const step_run *run, int level, int begin, int end, float *scr
         for (int plane = 0; plane < run->step->planes; plane++) {
             for (int tap = 0; tap < 5; tap++)
                 rows[tap] = first_plane[tap] + plane * plane_floats;
-            run->tier->filters->reduce(run->step->setup.taps, rows, fine->width, self.spare,
+            look_at_source(&self, 0, plane, 2 * y + 3);
+            look_at_source(&self, 1, plane, 2 * y + 4);
+            run->tier->filters->reduce(run->step->setup.taps, rows, fine->width, self.row.ahead, self.spare,
                                        run->work + row_offset(&coarse->gaussian, plane, y));
         }
     }
@@ -171,30 +196,31 @@ static const float *coarse_block(strip *self, int y)
     float *block;
     if (!ring_claim(&self->coarse, y, &block))
         return block;
+    const int width = pyra_level_side(self->map->width, 1);
+    const int height = pyra_level_side(self->map->height, 1);
+    const pyra_expand_rule rule = pyra_expand_at(step->setup.taps, y, height);
     for (int plane = 0; plane < step->planes + step->outputs; plane++) {
         float *out = block + plane * self->row.pitch;
         if (self->row.is_coarsest) { /* nothing lies above, so its Laplacian is its Gaussian */
-            memset(out, 0, (size_t)self->map->width * sizeof *out);
+            memset(out - 1, 0, (size_t)(width + 2) * sizeof *out);
             continue;
         }
-        const pyra_level_map *coarse = self->map + 1;
-        const size_t offset = plane < step->planes
-                                  ? row_offset(&coarse->gaussian, plane, y)
-                                  : row_offset(&coarse->collapsed, plane - step->planes, y);
-        run->tier->filters->expand(step->setup.taps, run->work + offset, self->map->width, out);
+        const int is_sum = plane >= step->planes;
+        const pyra_plane_map *map = is_sum ? &self->map[1].collapsed : &self->map[1].gaussian;
+        const float *top = run->work + row_offset(map, is_sum ? plane - step->planes : plane, 0);
+        const ptrdiff_t stride = (ptrdiff_t)map->row_floats;
+        const float *rows[3] = {top + rule.before * stride, top + rule.middle * stride, top + rule.after * stride};
+        const char *next = (const char *)(top + SMALLER(rule.after + 1, height - 1) * stride);
+        const pyra_lookahead ahead = {{next, next}, {y % 2 ? sizeof(float) : 0, 0}};
+        run->tier->filters->expand(rule, rows, width, ahead, out);
     }
     return block;
 }
 
 static void aim_at_laplacians(strip *self, int y)
 {
-    pyra_cpu_row *row = &self->row;
     aim_at_gaussians(self, y);
-    row->expand =
-        pyra_expand_at(self->run->step->setup.taps, y, pyra_level_side(self->map->height, 1));
-    row->coarse[0] = coarse_block(self, row->expand.before);
-    row->coarse[1] = coarse_block(self, row->expand.middle);
-    row->coarse[2] = coarse_block(self, row->expand.after);
+    self->row.coarse = coarse_block(self, y);
 }
 
 static const float *laplacian_block(strip *self, int y)
@@ -275,10 +301,13 @@ void strip_collapse(const step_run *run, int level, int begin, int end, float *s
         aim_at_bands(&self, y);
         self.row.out = level ? run->work + row_offset(&map->collapsed, 0, y) : self.colors;
         self.row.out_pitch = level ? (ptrdiff_t)map->collapsed.plane_floats : self.row.pitch;
+        look_at_source(&self, 0, 0, y + 2);
+        if (level)
+            look_at_plane(&self, 1, &map->collapsed, 0, y + 1);
+        else if (run->step->outputs)
+            look_at_frame(&self, 1, &run->step->output, run->output, y + 1);
         run->code->collapse(&self.row);
         close_state_rows(&self);
-        for (int plane = 0; level > 0 && plane < run->step->outputs; plane++)
-            pyra_add_expand_halo(self.row.out + plane * self.row.out_pitch, map->width);
         if (level == 0 && run->step->outputs)
             write_output_row(&self, y);
     }
