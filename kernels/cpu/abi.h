@@ -5,8 +5,9 @@
 #include "../pixel_map.h"
 #include "../pyramid.h"
 
-/* Two rows of memory that will be wanted soon. A row loop asks for them a line at a time as it goes,
- * because a burst of prefetches stalls as the loads would, and the hardware's stop at each page. */
+/* Two rows of memory that will be wanted soon. A row loop asks for them a line at a time as it
+ * goes, because a burst of prefetches stalls as the loads would, and the hardware's stop at each
+ * page. */
 typedef struct pyra_lookahead {
     const char *rows[2];
     ptrdiff_t pixel_bytes[2];

@@ -60,7 +60,8 @@ static void encode(const pyra_pixel_map *map, const float *in, ptrdiff_t count, 
     const int shift = map->low_padding_bits;
     if (map->sample_bytes == 1)
         for (ptrdiff_t i = 0; i < count; i += PYRA_LANES)
-            *(byte_codes *)((uint8_t *)samples + i) = __builtin_convertvector(quantize(in + i, max, 0), byte_codes);
+            *(byte_codes *)((uint8_t *)samples + i) =
+                __builtin_convertvector(quantize(in + i, max, 0), byte_codes);
     else if (map->sample_bytes == 2)
         for (ptrdiff_t i = 0; i < count; i += PYRA_LANES)
             *(word_codes *)((uint16_t *)samples + i) = quantize(in + i, max, shift);

@@ -9,8 +9,8 @@
     __builtin_shufflevector(pyra_load(from), pyra_load((from) + PYRA_LANES), PYRA_ALL_LANES(lanes))
 
 /* Down the columns first: that pass needs no shuffles, and leaves one row to decimate, not two. */
-static void reduce(pyra_filter_taps taps, const float *const rows[5], int width, pyra_lookahead ahead, float *scratch,
-                   float *out)
+static void reduce(pyra_filter_taps taps, const float *const rows[5], int width,
+                   pyra_lookahead ahead, float *scratch, float *out)
 {
     const float *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3], *e = rows[4];
     for (ptrdiff_t x = 0; x < width; x += PYRA_LANES) {
@@ -32,12 +32,14 @@ static void reduce(pyra_filter_taps taps, const float *const rows[5], int width,
     }
 }
 
-static void expand(pyra_expand_rule rule, const float *const rows[3], int width, pyra_lookahead ahead, float *out)
+static void expand(pyra_expand_rule rule, const float *const rows[3], int width,
+                   pyra_lookahead ahead, float *out)
 {
     const float *before = rows[0], *middle = rows[1], *after = rows[2];
     for (ptrdiff_t x = 0; x < width; x += PYRA_LANES) {
         pyra_look_ahead(&ahead, x);
-        pyra_store(out + x, PYRA_EXPAND(rule, pyra_load(before + x), pyra_load(middle + x), pyra_load(after + x)));
+        pyra_store(out + x, PYRA_EXPAND(rule, pyra_load(before + x), pyra_load(middle + x),
+                                        pyra_load(after + x)));
     }
     out[-1] = out[pyra_expand_edge(-1, width)];
     out[width] = out[pyra_expand_edge(width, width)];

@@ -11,9 +11,11 @@
 typedef struct pyra_filter_rows {
     int lanes;
     /* Five rows of `width` to one of half that. */
-    void (*reduce)(pyra_filter_taps taps, const float *const rows[5], int width, pyra_lookahead ahead, float *scratch, float *out);
+    void (*reduce)(pyra_filter_taps taps, const float *const rows[5], int width,
+                   pyra_lookahead ahead, float *scratch, float *out);
     /* Down the columns only, and with the sample past each end: pyra_expanded does the rest. */
-    void (*expand)(pyra_expand_rule rule, const float *const rows[3], int width, pyra_lookahead ahead, float *out);
+    void (*expand)(pyra_expand_rule rule, const float *const rows[3], int width,
+                   pyra_lookahead ahead, float *out);
 } pyra_filter_rows;
 
 /* `scratch` is a block of 8 scratch rows, `pitch` floats apart. */

@@ -74,7 +74,9 @@ static void start_strip(strip *self, const step_run *run, int level, float *scra
                             .level = level,
                             .is_coarsest = level == step->setup.levels - 1,
                             .colors = step->setup.colors,
-                            .planes = step->planes, .taps = step->setup.taps, .ahead = {{(const char *)scratch, (const char *)scratch}}}};
+                            .planes = step->planes,
+                            .taps = step->setup.taps,
+                            .ahead = {{(const char *)scratch, (const char *)scratch}}}};
     divide_scratch(self, step, self->map->width, scratch);
 }
 
@@ -100,16 +102,19 @@ static pyra_frame_row frame_row(const strip *self, const pyra_pixel_map *map, in
 }
 
 /* Of the first plane, which is all of most frames. */
-static void look_at_frame(strip *self, int which, const pyra_pixel_map *map, const void *frame, int y)
+static void look_at_frame(strip *self, int which, const pyra_pixel_map *map, const void *frame,
+                          int y)
 {
     const pyra_channel_map *first = &map->channels[0];
-    self->row.ahead.rows[which] = (const char *)frame + first->offset_bytes + (size_t)SMALLER(y, self->map->height - 1) * first->row_bytes;
+    self->row.ahead.rows[which] = (const char *)frame + first->offset_bytes +
+                                  (size_t)SMALLER(y, self->map->height - 1) * first->row_bytes;
     self->row.ahead.pixel_bytes[which] = first->step_bytes;
 }
 
 static void look_at_plane(strip *self, int which, const pyra_plane_map *map, int plane, int y)
 {
-    self->row.ahead.rows[which] = (const char *)(self->run->work + row_offset(map, plane, SMALLER(y, self->map->height - 1)));
+    self->row.ahead.rows[which] =
+        (const char *)(self->run->work + row_offset(map, plane, SMALLER(y, self->map->height - 1)));
     self->row.ahead.pixel_bytes[which] = sizeof(float);
 }
 
@@ -183,7 +188,8 @@ void strip_reduce(const step_run *run, int level, int begin, int end, float *scr
                 rows[tap] = first_plane[tap] + plane * plane_floats;
             look_at_source(&self, 0, plane, 2 * y + 3);
             look_at_source(&self, 1, plane, 2 * y + 4);
-            run->tier->filters->reduce(run->step->setup.taps, rows, fine->width, self.row.ahead, self.spare,
+            run->tier->filters->reduce(run->step->setup.taps, rows, fine->width, self.row.ahead,
+                                       self.spare,
                                        run->work + row_offset(&coarse->gaussian, plane, y));
         }
     }
@@ -209,7 +215,8 @@ static const float *coarse_block(strip *self, int y)
         const pyra_plane_map *map = is_sum ? &self->map[1].collapsed : &self->map[1].gaussian;
         const float *top = run->work + row_offset(map, is_sum ? plane - step->planes : plane, 0);
         const ptrdiff_t stride = (ptrdiff_t)map->row_floats;
-        const float *rows[3] = {top + rule.before * stride, top + rule.middle * stride, top + rule.after * stride};
+        const float *rows[3] = {top + rule.before * stride, top + rule.middle * stride,
+                                top + rule.after * stride};
         const char *next = (const char *)(top + SMALLER(rule.after + 1, height - 1) * stride);
         const pyra_lookahead ahead = {{next, next}, {y % 2 ? sizeof(float) : 0, 0}};
         run->tier->filters->expand(rule, rows, width, ahead, out);
