@@ -3,7 +3,7 @@
 command -v dpkg-deb >/dev/null || { echo "skipped: this system has no dpkg" && exit 77; }
 source "$(dirname "$0")/common.sh"
 
-quietly cmake -S source -B build -DPYRAPIPE_CUDA=OFF
+quietly cmake -S source -B build -DCMAKE_INSTALL_PREFIX=/usr -DPYRAPIPE_CUDA=OFF
 quietly cmake --build build --target package
 expect_output libuv1 dpkg-deb --field build/pyrapipe_*.deb Depends
 dpkg-deb --extract build/pyrapipe_*.deb unpacked
