@@ -114,19 +114,20 @@ static void unpack(const pyra_frame_row *row, const void *frame, int first, int 
 {
     const pyra_pixel_map *map = row->map;
     float *const mixed = row->scratch, *const half = row->scratch + 4 * row->pitch;
-    const char *in_mixed = NULL;
+    size_t start_of_mixed = SIZE_MAX;
     for (int c = first; c <= last; c++, out += row->pitch) {
         const pyra_channel_map *channel = &map->channels[c];
-        const char *samples = (const char *)frame + row_start_bytes(channel, row->y);
+        const size_t start = row_start_bytes(channel, row->y);
+        const char *samples = (const char *)frame + start;
         const ptrdiff_t count = padded(row->width) >> channel->shift_x;
         const ptrdiff_t step = channel->step_bytes / map->sample_bytes;
         float *to = channel->shift_x ? half : out;
         if (step == 1) {
             decode(map, samples, count, to);
         } else {
-            if (samples != in_mixed)
+            if (start != start_of_mixed)
                 decode(map, samples, count * step, mixed);
-            in_mixed = samples;
+            start_of_mixed = start;
             deinterleave(step, mixed + first_sample(map, channel), count, to);
         }
         if (channel->shift_x)

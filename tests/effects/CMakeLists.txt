@@ -41,3 +41,7 @@ foreach(part drawn photos)
         set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
     endforeach()
 endforeach()
+
+add_test(NAME effects-gpu-sanitized
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitize-gpu $<TARGET_FILE:test-effects>)
+set_tests_properties(effects-gpu-sanitized PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)

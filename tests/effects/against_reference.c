@@ -71,7 +71,7 @@ static pyra_config random_config(const effect_case *effect)
 static void random_cases(void **state)
 {
     const effect_case *effect = *state;
-    for (int seed = 0; seed < CASES_FOR_EACH_EFFECT; seed++) {
+    for (int seed = 0; seed < random_case_count; seed++) {
         random_seed((uint64_t)(1000 * (effect - effect_cases) + seed));
         const pyra_config config = random_config(effect);
         check_config(&config, effect->kind, effect->frames);

@@ -5,6 +5,8 @@
 #include "../base/check.h"
 #include "rig.h"
 
+extern int random_case_count; /* for each effect */
+
 int run_reference_cases(void);
 int run_property_cases(void);
 int run_level_cases(void);

@@ -33,7 +33,7 @@ static pyra_image level_of(const pyra_image *sheet, const pyra_config *config, i
 static void levels_match_the_reference(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < CASES_FOR_EACH_EFFECT; seed++) {
+    for (int seed = 0; seed < random_case_count; seed++) {
         const int is_gaussian = seed % 3 == 0;
         const pyra_config config = random_config(seed, is_gaussian ? "gaussian" : "laplacian");
         const int count = pyra_level_count(config.width, config.height, config.levels);
@@ -64,7 +64,7 @@ static void levels_match_the_reference(void **state)
 static void edited_levels_collapse_as_in_the_reference(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < CASES_FOR_EACH_EFFECT; seed++) {
+    for (int seed = 0; seed < random_case_count; seed++) {
         const pyra_config config =
             random_config(seed, seed % 4 ? "collapse" : "collapse detail:gain=1");
         rig *self = rig_open(&config);

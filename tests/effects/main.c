@@ -1,7 +1,10 @@
-/* One runner over every plugin:  test-effects gpu|avx512|avx2|baseline [FILTER] */
+/* One runner over every plugin:  test-effects gpu|avx512|avx2|baseline [FILTER [CASES]] */
 #include "cases.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+int random_case_count = CASES_FOR_EACH_EFFECT;
 
 static int random_side(int tile)
 {
@@ -52,12 +55,14 @@ void assert_within(const rig *self, double steps, double allowed)
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        (void)fputs("usage: test-effects gpu|avx512|avx2|baseline [FILTER]\n", stderr);
+        (void)fputs("usage: test-effects gpu|avx512|avx2|baseline [FILTER [CASES]]\n", stderr);
         return 2;
     }
     if (!rig_use(argv[1], NULL))
         return 77;
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
+    if (argc > 3)
+        random_case_count = (int)strtol(argv[3], NULL, 10);
     return run_reference_cases() + run_property_cases() + run_level_cases() + run_api_cases() != 0;
 }

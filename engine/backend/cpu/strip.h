@@ -25,9 +25,11 @@ typedef struct step_run {
 size_t strip_scratch_floats(const plan_step *step);
 
 /* Rows `begin` to `end` - 1 of the Gaussians at `level`, which is at least 1. */
-void strip_reduce(const step_run *run, int level, int begin, int end, float *scratch);
+__attribute__((nonnull)) void strip_reduce(const step_run *run, int level, int begin, int end,
+                                           float *scratch);
 
 /* The same rows of the collapsed sums, or at level 0 of the output. `begin` is even. */
-void strip_collapse(const step_run *run, int level, int begin, int end, float *scratch);
+__attribute__((nonnull)) void strip_collapse(const step_run *run, int level, int begin, int end,
+                                             float *scratch);
 
 #endif
