@@ -49,7 +49,6 @@ PYRA_INLINE int pyra_expand_edge(int index, int count)
     ((taps).outer * ((a) + (e)) + (taps).inner * ((b) + (d)) + (taps).center * (c))
 #define PYRA_EXPAND_EVEN(taps, before, middle, after)                                              \
     (2 * (taps).outer * ((before) + (after)) + 2 * (taps).center * (middle))
-#define PYRA_EXPAND_ODD(taps, before, after) (2 * (taps).inner * ((before) + (after)))
 
 /* Expand where the parity of the fine index is known only at run time. */
 typedef struct pyra_expand_rule {

@@ -45,6 +45,7 @@ typedef struct pyra_gpu_launch {
      * and only the collapsed sums are still to come. */
     int32_t follows_reduce;
     int32_t zero;
+    int32_t copy_first, copy_end; /* texels */
 } pyra_gpu_launch;
 
 typedef enum pyra_gpu_role {
@@ -54,6 +55,7 @@ typedef enum pyra_gpu_role {
     PYRA_GPU_COLLAPSE,       /* one level, or with bands_only a level for each z */
     PYRA_GPU_SUM_CASCADE,    /* collapses stored bands; z is the output */
     PYRA_GPU_FINISH,         /* level 0 */
+    PYRA_GPU_COPY, /* texels from input to output, beside the kernel ahead; a tile is a row */
     PYRA_GPU_ROLES
 } pyra_gpu_role;
 

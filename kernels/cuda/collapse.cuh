@@ -67,7 +67,7 @@ PYRA_DEVICE void collapse_tile(const pyra_gpu_launch &launch)
         const int coarse_x = site.coarse_x() + site.sums_awaited;
         PYRA_FOR (c, 3) {
             if (c < outputs && adds_sums)
-                sums[c] += site.expand(coarse.collapsed, c, coarse_x);
+                sums[c] = site.add_expanded(sums[c], 1, coarse.collapsed, c, coarse_x);
             if (c < outputs && !Site::is_full_size)
                 site.store(launch.work, map.collapsed, c, sums[c]);
         }

@@ -55,6 +55,23 @@ PYRA_KERNEL(sum_cascade, (PYRA_SUMS_WIDTH * PYRA_SUMS_HEIGHT))
     pyra::sum_cascade::run(launch);
 }
 
+/* The chroma that no effect touches. A copy by the driver would wait for the card to drain. */
+PYRA_KERNEL(copy, PYRA_COPY_THREADS)
+{
+    const int first =
+        launch.copy_first + int(blockIdx.x * PYRA_COPY_THREADS * PYRA_COPY_ROUNDS + threadIdx.x);
+    uint4 texels[PYRA_COPY_ROUNDS];
+    PYRA_FOR (i, PYRA_COPY_ROUNDS)
+        texels[i] = pyra::fetch(launch.input_texture,
+                                min(first + i * PYRA_COPY_THREADS, launch.copy_end - 1));
+    PYRA_FOR (i, PYRA_COPY_ROUNDS)
+        if (first + i * PYRA_COPY_THREADS < launch.copy_end)
+            __stcs(reinterpret_cast<uint4 *>(launch.output) + first + i * PYRA_COPY_THREADS,
+                   texels[i]);
+    if (blockIdx.x == 0) /* the frame ends when this kernel does */
+        pyra::await_kernel_ahead(launch, 0);
+}
+
 #define PYRA_DEFINE_VARIANT(name, texel_bytes, outputs)                                            \
     static_assert(4 * pyra::layout::name::texel_words == (texel_bytes));                           \
     PYRA_KERNEL(lift_##name, 32 * PYRA_LIFT_WARPS)                                                 \

@@ -153,7 +153,8 @@ struct group_site {
         return fetch_quad(launch.work_texture, quad_index(map, plane, column, row));
     }
 
-    PYRA_DEVICE void expand_sideways(const patch<4> &own, float *out) const
+    /* Adds to `sums`, because a multiply and its add are one instruction. */
+    PYRA_DEVICE void expand_sideways(const patch<4> &own, float factor, float *sums) const
     {
         const int coarse_left = pyra_level_side(width, 1) - (x >> 1);
         float s[6] = {
@@ -162,29 +163,37 @@ struct group_site {
         PYRA_FOR (i, 4)
             s[i + 2] = i + 1 < coarse_left ? s[i + 2] : s[i + 1];
         s[0] = x == 0 ? s[2] : s[0];
+        const pyra_filter_taps taps = pyra_step.taps;
         PYRA_FOR (i, 4) {
-            out[2 * i] = PYRA_EXPAND_EVEN(pyra_step.taps, s[i], s[i + 1], s[i + 2]);
-            out[2 * i + 1] = PYRA_EXPAND_ODD(pyra_step.taps, s[i + 1], s[i + 2]);
+            sums[2 * i] += 2 * factor * taps.center * s[i + 1];
+            sums[2 * i] += 2 * factor * taps.outer * (s[i] + s[i + 2]);
+            sums[2 * i + 1] += 2 * factor * taps.inner * (s[i + 1] + s[i + 2]);
         }
     }
 
     /* Down the columns first, which leaves two rows to shuffle and not three. */
-    PYRA_DEVICE value expand(const pyra_plane_map &map, int plane, int column) const
+    PYRA_DEVICE value add_expanded(value fine, float sign, const pyra_plane_map &map, int plane,
+                                   int column) const
     {
         const pyra_expand_rule rule =
             pyra_expand_at(pyra_step.taps, y & ~1, pyra_level_side(height, 1));
         const patch<4> before = coarse_row(map, plane, column, rule.before);
         const patch<4> middle = coarse_row(map, plane, column, rule.middle);
         const patch<4> after = coarse_row(map, plane, column, rule.after);
-        value fine;
-        expand_sideways(PYRA_EXPAND_EVEN(pyra_step.taps, before, middle, after), fine.v);
-        expand_sideways(PYRA_EXPAND_ODD(pyra_step.taps, middle, after), fine.v + group_width);
+        expand_sideways(PYRA_EXPAND_EVEN(pyra_step.taps, before, middle, after), sign, fine.v);
+        expand_sideways(middle + after, sign * 2 * pyra_step.taps.inner, fine.v + group_width);
         return fine;
     }
 
     PYRA_DEVICE value expanded(int plane) const
     {
-        return expand(pyra_step.levels[level + 1].gaussian, plane, coarse_x());
+        return add_expanded(-0.0f, 1, pyra_step.levels[level + 1].gaussian, plane, coarse_x());
+    }
+
+    PYRA_DEVICE value laplacian(int plane) const
+    {
+        return add_expanded(gaussian(plane), -1, pyra_step.levels[level + 1].gaussian, plane,
+                            coarse_x());
     }
 
     /* One row with REACH pixels of each neighbour, reflected at the level's edges. */
@@ -246,17 +255,16 @@ struct group_site {
         group_site other = outer();
         take_survey(other);
         const pyra_plane_map &map = pyra_step.levels[level + 1].gaussian;
-        value outside;
+        value outside = other.gaussian(plane);
         PYRA_FOR (row, 2) {
             const pyra_expand_rule rule =
                 pyra_expand_at(pyra_step.taps, other.rows[row], pyra_level_side(height, 1));
             expand_sideways(PYRA_EXPAND(rule, coarse_row(map, plane, coarse_x(), rule.before),
                                         coarse_row(map, plane, coarse_x(), rule.middle),
                                         coarse_row(map, plane, coarse_x(), rule.after)),
-                            outside.v + row * group_width);
+                            -1, outside.v + row * group_width);
         }
-        outside = other.gaussian(plane) - outside;
-        value own = gaussian(plane) - expanded(plane);
+        value own = laplacian(plane);
         PYRA_FOR (i, group_width) /* below the last row lies the one above it */
             own.v[group_width + i] = y + 1 < height ? own.v[group_width + i] : outside.v[i];
         return window_of(own, outside);

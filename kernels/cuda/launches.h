@@ -17,6 +17,8 @@
 #define PYRA_REDUCE_WARPS 8
 #define PYRA_REDUCE_PAIRS 1
 #define PYRA_COLLAPSE_WARPS 4
+#define PYRA_COPY_THREADS 128
+#define PYRA_COPY_ROUNDS 4
 
 /* Tiles that spread level 3 of 1920x1080 over most of a large card. */
 #define PYRA_CASCADE_WARPS 16
@@ -61,6 +63,8 @@ static const pyra_gpu_kernel pyra_gpu_kernels[] = {
     {"collapse", PYRA_GPU_COLLAPSE, PYRA_ANY_PIXELS, PYRA_COLLAPSE_TILE},
     {"sum_cascade", PYRA_GPU_SUM_CASCADE, PYRA_ANY_PIXELS, PYRA_SUMS_WIDTH, PYRA_SUMS_HEIGHT,
      PYRA_SUMS_WIDTH, PYRA_SUMS_HEIGHT, PYRA_SUMS_DEPTH},
+    {"copy", PYRA_GPU_COPY, PYRA_LAYOUT_ANY, ~0U, 16, PYRA_COPY_THREADS, 1,
+     PYRA_COPY_THREADS * PYRA_COPY_ROUNDS, 1, 0},
     PYRA_FULL_SIZE_VARIANTS(PYRA_DESCRIBE_VARIANT)
 };
 /* clang-format on */

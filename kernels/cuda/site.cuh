@@ -22,7 +22,7 @@
 #define pyra_luma_3x3(at, index) ((at)->around([=](const auto &site) { return site.luma(index); }))
 #define pyra_gaussian(at, plane) ((at)->gaussian(plane))
 #define pyra_expanded(at, plane) ((at)->expanded(plane))
-#define pyra_laplacian(at, plane) (pyra_gaussian(at, plane) - pyra_expanded(at, plane))
+#define pyra_laplacian(at, plane) ((at)->laplacian(plane))
 #define pyra_laplacian_3x3(at, plane) ((at)->laplacians_around(plane))
 #define pyra_state(at, plane) ((at)->state(plane))
 #define pyra_state_3x3(at, plane)                                                                  \

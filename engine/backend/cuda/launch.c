@@ -23,7 +23,10 @@ typedef struct launch_shape {
 static CUlaunchConfig grid_for(const step_launcher *self, launch_shape shape)
 {
     const pyra_gpu_kernel *kernel = self->loaded->kernels[shape.role].shape;
-    const pyra_level_map *level = &self->levels[shape.level];
+    const pyra_level_map copied = {.width = self->arguments.copy_end - self->arguments.copy_first,
+                                   .height = 1};
+    const pyra_level_map *level =
+        shape.role == PYRA_GPU_COPY ? &copied : &self->levels[shape.level];
     return (CUlaunchConfig){
         .gridDimX = (unsigned)divide_up((size_t)level->width, kernel->tile_width),
         .gridDimY = (unsigned)divide_up((size_t)level->height, kernel->tile_height),
@@ -125,15 +128,18 @@ static pyra_status launch_step(step_launcher *self, const program_interruption *
     return launch(self, (launch_shape){PYRA_GPU_FINISH, 0, 0, 1}, error);
 }
 
-static pyra_status copy_untouched(const cuda_program *program, const frame_buffers *buffers,
-                                  CUstream stream, pyra_error *error)
+/* `self` is the last step's launcher, with the frame's own input. */
+static pyra_status copy_untouched(step_launcher *self, const untouched_span *span,
+                                  const cuda_buffer *output, pyra_error *error)
 {
-    const cuda_device *device = program->device;
-    const untouched_span *span = &program->plan->untouched;
-    const CUdeviceptr from = buffers->input->address + span->offset_bytes;
-    const CUdeviceptr to = buffers->output->address + span->offset_bytes;
-    if (span->rows == 1)
-        return CUDA_CALL(device, error, cuMemcpyDtoDAsync, to, from, span->row_bytes, stream);
+    if (span->row_bytes > 1) { /* whole planes, not the spare bytes of packed rows */
+        const size_t texel_bytes = self->loaded->kernels[PYRA_GPU_COPY].shape->texel_bytes;
+        self->arguments.copy_first = (int32_t)(span->offset_bytes / texel_bytes);
+        self->arguments.copy_end = (int32_t)((span->offset_bytes + span->row_bytes) / texel_bytes);
+        return launch(self, (launch_shape){PYRA_GPU_COPY, 0, 0, 1}, error);
+    }
+    const CUdeviceptr from = self->input->address + span->offset_bytes;
+    const CUdeviceptr to = output->address + span->offset_bytes;
     const CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
                                 .srcDevice = from,
                                 .srcPitch = span->stride_bytes,
@@ -142,7 +148,8 @@ static pyra_status copy_untouched(const cuda_program *program, const frame_buffe
                                 .dstPitch = span->stride_bytes,
                                 .WidthInBytes = span->row_bytes,
                                 .Height = span->rows};
-    return span->rows ? CUDA_CALL(device, error, cuMemcpy2DAsync, &copy, stream) : PYRA_OK;
+    return span->rows ? CUDA_CALL(self->device, error, cuMemcpy2DAsync, &copy, self->stream)
+                      : PYRA_OK;
 }
 
 pyra_status program_enqueue(const cuda_program *program, const frame_buffers *buffers,
@@ -173,8 +180,11 @@ pyra_status program_enqueue(const cuda_program *program, const frame_buffers *bu
             buffer_texture(device, buffers->work, 16, &arguments->work_texture, error));
         RETURN_IF_FAILED(buffer_texture(device, state, 16, &arguments->state_texture, error));
         RETURN_IF_FAILED(launch_step(&launcher, s == last ? interruption : NULL, error));
+        launcher.input = buffers->input;
+        if (s == last)
+            RETURN_IF_FAILED(copy_untouched(&launcher, &program->plan->untouched, output, error));
     }
-    return copy_untouched(program, buffers, stream, error);
+    return PYRA_OK;
 }
 
 pyra_status program_capture(const cuda_program *program, const frame_buffers *buffers,
