@@ -1,5 +1,6 @@
 #include "frame_memory.h"
 
+#include "descriptor.h"
 #include "failure.h"
 #include "sizes.h"
 
@@ -46,7 +47,8 @@ static pyra_status create_file(frame_memory *memory, pyra_error *error)
         return FAIL(error, PYRA_ERROR_LIMIT,
                     "shared frames need %zu bytes and the file size limit (ulimit -f) is %zu",
                     bytes, (size_t)limit.rlim_cur);
-    memory->file = memfd_create("pyrapipe-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    memory->file =
+        above_standard_streams(memfd_create("pyrapipe-frames", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (memory->file < 0 || ftruncate(memory->file, (off_t)bytes) != 0 ||
         fcntl(memory->file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
         return FAIL_ERRNO(error, errno, "cannot make a memfd of %zu bytes for frames", bytes);

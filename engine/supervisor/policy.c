@@ -118,7 +118,8 @@ static void judge_result(policy *self, int index, const answer *message, int64_t
     }
     const attempt ended = runner->attempts[0];
     memmove(runner->attempts, runner->attempts + 1, (size_t)--runner->attempt_count * sizeof ended);
-    if (!ended.is_only_queued)
+    runner->follows_caller = ended.is_only_queued;
+    if (!ended.is_untimed)
         learn_time(self, index, now_ns - runner->since_ns);
     runner->since_ns = now_ns;
     if (ended.is_live)

@@ -53,7 +53,8 @@ typedef struct attempt {
     int held_input, output;
     bool is_live; /* its result is still wanted */
     bool restarts_state;
-    bool is_only_queued; /* on the caller's stream, so its time says nothing of the card */
+    bool is_only_queued; /* on the caller's stream */
+    bool is_untimed;     /* it may wait for that stream, so its time says nothing of the card */
     int64_t settled_ns;  /* when its frame left the back end, or NEVER_NS */
 } attempt;
 
@@ -65,9 +66,10 @@ typedef struct member {
     attempt attempts[MAX_DEPTH]; /* oldest first */
     int attempt_count;
     uint64_t next_sequence;
-    bool is_in_step;  /* its effect state leads up to next_sequence and can be trusted */
-    int64_t since_ns; /* when it began on its oldest attempt, or on starting */
-    int64_t hung_ns;  /* once it is given up for that long a silence, but may still say why */
+    bool is_in_step;     /* its effect state leads up to next_sequence and can be trusted */
+    int64_t since_ns;    /* when it began on its oldest attempt, or on starting */
+    int64_t hung_ns;     /* once it is given up for that long a silence, but may still say why */
+    bool follows_caller; /* it has queued a frame and finished none since */
     bool is_checking;
     int64_t check_ns; /* when the last known-answer frame was asked for */
     int64_t ready_ns, restart_ns;

@@ -74,6 +74,8 @@ static bool send_frame(policy *self, int index, uint64_t sequence, int64_t now_n
                   .is_only_queued = job->route.mode == DEVICE_QUEUED,
                   .restarts_state = !runner->is_in_step || runner->next_sequence != sequence,
                   .settled_ns = NEVER_NS};
+    runner->follows_caller |= begun->is_only_queued;
+    begun->is_untimed = runner->follows_caller;
     runner->is_in_step = true;
     runner->next_sequence = sequence + 1;
     const request message = {.kind = REQUEST_JOB,

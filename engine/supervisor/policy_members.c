@@ -47,7 +47,7 @@ void start_member(policy *self, int index, int64_t now_ns)
     pyra_error error;
     const pyra_status status =
         self->actions.start(self->actions.user, index, runner->in_process, &error);
-    runner->is_in_step = runner->is_checking = false;
+    runner->is_in_step = runner->is_checking = runner->follows_caller = false;
     runner->since_ns = now_ns;
     if (status == PYRA_OK)
         runner->state = MEMBER_STARTING;
@@ -150,7 +150,7 @@ static void watch_for_hang(policy *self, int index, int64_t now_ns)
     const int64_t since_ns =
         runner->attempt_count > 0 ? runner->since_ns : LARGER(runner->since_ns, runner->check_ns);
     /* In the host's context, checks and queueing wait for the host's own work, however long. */
-    const bool is_timed = runner->attempt_count > 0 ? !runner->attempts[0].is_only_queued
+    const bool is_timed = runner->attempt_count > 0 ? !runner->attempts[0].is_untimed
                                                     : runner->is_checking && !runner->in_process;
     if (is_timed && runner->hung_ns == 0 && is_due(self, since_ns + limit_ns, now_ns))
         runner->hung_ns = limit_ns;

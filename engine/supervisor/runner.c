@@ -1,6 +1,7 @@
 #include "runner.h"
 
 #include "clock.h"
+#include "descriptor.h"
 #include "failure.h"
 #include "process.h"
 #include "thread.h"
@@ -33,12 +34,26 @@ static void *serve_on_thread(void *argument)
     return NULL;
 }
 
+static pyra_status make_sockets(int ends[2], pyra_error *error)
+{
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return FAIL_ERRNO(error, errno, "cannot make a socket pair");
+    for (int end = 0; end < 2; end++) {
+        ends[end] = above_standard_streams(ends[end]);
+        if (ends[end] < 0) {
+            const int code = errno;
+            close(ends[1 - end]);
+            return FAIL_ERRNO(error, code, "cannot make a socket pair");
+        }
+    }
+    return PYRA_OK;
+}
+
 pyra_status runner_start(runner_handle *runner, const char *program, bool is_cover,
                          pyra_error *error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return FAIL_ERRNO(error, errno, "cannot make a socket pair");
+    RETURN_IF_FAILED(make_sockets(ends, error));
     runner->pid = 0;
     runner->options = (serve_options){
         .socket = ends[1], .is_cover = is_cover, .adopt = adopt_in_place, .user = runner};

@@ -217,15 +217,18 @@ static void reconfigure_equals_a_fresh_engine_and_keeps_the_workers(void **state
     reconfigure_in(PYRA_ISOLATION_PROCESS);
 }
 
-static void a_host_without_standard_input_is_fine(void **state)
+static void a_closed_standard_stream_is_never_taken(void **state)
 {
     (void)state;
     const int input = dup(STDIN_FILENO);
     close(STDIN_FILENO);
     const pyra_config config = small_config(PYRA_ISOLATION_PROCESS, NULL);
     pyra_engine *engine = open_engine(&config);
-    assert_int_equal(dup(input), STDIN_FILENO);
+    assert_int_equal(pyra_reconfigure(engine, &config, NULL), PYRA_OK);
+    assert_int_equal(pyra_inject(engine, PYRA_DRILL_KILL, 0, 0, NULL), PYRA_OK);
     first_hash(engine);
+    assert_eventually(stats_of(engine).recoveries > 0 && stats_of(engine).worker_count == 2);
+    assert_int_equal(dup(input), STDIN_FILENO);
     pyra_close(engine);
     close(input);
 }
@@ -240,7 +243,7 @@ int main(void)
         cmocka_unit_test(several_inputs_keep_their_order),
         cmocka_unit_test(frames_on_the_gpu_are_refused_by_the_cpu),
         cmocka_unit_test(reconfigure_equals_a_fresh_engine_and_keeps_the_workers),
-        cmocka_unit_test(a_host_without_standard_input_is_fine),
+        cmocka_unit_test(a_closed_standard_stream_is_never_taken),
         cmocka_unit_test(a_missing_card_fails_cuda_and_is_explained_by_auto),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

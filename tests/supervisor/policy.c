@@ -269,6 +269,13 @@ static void the_hosts_own_long_kernels_are_no_hang(void **state)
     world_idle(&scene, 20 * NS_PER_S);
     backend_result result;
     assert_true(policy_collect(&scene.policy, &result) && !result.failure && scene.losses == 0);
+    for (int frame = 0; frame < 2; frame++) {
+        policy_submit(&scene.policy, &(backend_job){.frame_number = 2, .deadline_ns = NEVER_NS},
+                      scene.now_ns);
+        world_idle(&scene, 20 * NS_PER_S);
+        assert_true(policy_collect(&scene.policy, &result));
+        assert_int_equal(scene.losses > 0, frame); /* only the first can be behind that stream */
+    }
 }
 
 static void a_refused_plan_leaves_the_engine_as_it_was(void **state)

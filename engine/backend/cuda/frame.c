@@ -133,12 +133,14 @@ static pyra_status enqueue_computation(cuda_processor *self, cuda_lane *lane, py
     CUstream stream = self->streams[COMPUTE];
     const size_t constant_bytes = self->plan.constant_bytes;
     if (!self->started || memcmp(self->constants_on_device, job->constants, constant_bytes) != 0) {
+        /* Read once: the host may refill the slot of a frame that this worker has lost. */
         memcpy(self->constants_on_device, job->constants, constant_bytes);
         /* A frame that is only queued gives up its lane before it runs. The driver takes a copy of
          * memory that is not pinned. */
-        const char *source = job->route.mode == DEVICE_QUEUED
-                                 ? self->constants_on_device
-                                 : memcpy(lane->mailbox->constants, job->constants, constant_bytes);
+        const char *source =
+            job->route.mode == DEVICE_QUEUED
+                ? self->constants_on_device
+                : memcpy(lane->mailbox->constants, self->constants_on_device, constant_bytes);
         RETURN_IF_FAILED(program_set_constants(&self->program, source, stream, error));
     }
     const frame_buffers buffers = cuda_lane_buffers(self, lane, FIRST, self->old_state);

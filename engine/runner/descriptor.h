@@ -1,0 +1,20 @@
+#ifndef ENGINE_RUNNER_DESCRIPTOR_H
+#define ENGINE_RUNNER_DESCRIPTOR_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Moves a new descriptor off the number of a standard stream that the host has closed and may still
+ * print to. After a failure it is closed, and the result is -1 with errno set. */
+static inline int above_standard_streams(int descriptor)
+{
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), code = errno;
+    close(descriptor);
+    errno = code;
+    return moved;
+}
+
+#endif
