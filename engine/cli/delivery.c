@@ -45,6 +45,10 @@ static bool book_frame(run *self, const pyra_frame *frame)
     }
     if (!out->entry || out->entry->is_warm_up)
         return false;
+    /* A change of shape waits until no frame is on loan, which a slow sink would put off for ever.
+     */
+    if (is_repeat && self->feeder.stage == FEED_CONFIGURE)
+        return false;
     if (is_repeat) {
         self->record.repeated++;
         return true;

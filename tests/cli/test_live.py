@@ -7,7 +7,7 @@ import subprocess
 import time
 
 from harness import NEUTRAL, Case, metric, names, read, wait_until
-from pictures import random_frames, y4m
+from pictures import header, random_frames, y4m
 
 
 class Pacing(Case):
@@ -52,6 +52,19 @@ class Pacing(Case):
         process.wait()
         result = self.finish(process)
         self.assert_counts(result, frames_out=1, repeated=len(names("out")) - 1, ended_by="signal")
+
+    def test_repeats_to_a_slow_reader_give_way_to_a_new_size(self):
+        words = "- --fps 1000 --underrun repeat --container png --png-level 0 -o -"
+        process = self.start(words, stdin=subprocess.PIPE, bufsize=0)
+        process.stdin.write(y4m("W512 H512 Cmono", [bytes(512 * 512)]))
+        received, is_sent = b"", False
+        while header(2, 2) not in received:
+            self.assertLess(len(received), 50_000_000)
+            received += process.stdout.read(1 << 17)
+            time.sleep(0.005)
+            if len(received) > 3_000_000 and not is_sent:
+                is_sent = process.stdin.write(y4m("W2 H2 Cmono", [b"1234"]))
+        self.assert_counts(self.finish(process), frames_out=2)
 
     def test_ticks_go_on_while_the_output_stalls(self):
         process = self.start("test:640x480 --fps 200 --overrun drop-oldest --metrics m.prom -o -")
