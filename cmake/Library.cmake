@@ -6,7 +6,8 @@ set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
 add_library(pyrapipe SHARED)
 add_library(pyrapipe::pyrapipe ALIAS pyrapipe)
 target_link_libraries(pyrapipe PRIVATE ${parts} PUBLIC pyra_headers)
-target_link_options(pyrapipe PRIVATE LINKER:--version-script=${exports})
+# The thread that waits for a worker stuck in the driver can outlive its engine, and a dlclose.
+target_link_options(pyrapipe PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(pyrapipe PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 

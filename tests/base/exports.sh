@@ -13,3 +13,4 @@ expect_declared() {
 expect_declared --dynamic "$2"
 expect_declared --extern-only "$3"
 expect_output '[libpyrapipe.so.0]' readelf --dynamic "$2"
+expect_output NODELETE readelf --dynamic "$2"
