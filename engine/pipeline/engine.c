@@ -122,7 +122,7 @@ bool engine_enter_exclusive(pyra_engine *engine)
 {
     pthread_mutex_lock(&engine->exclusive_lock);
     pthread_mutex_lock(&engine->lock);
-    engine->is_exclusive = flow_clear(&engine->flow);
+    engine->is_exclusive = flow_pause(&engine->flow);
     if (!engine->is_exclusive) {
         engine_leave_exclusive(engine);
         return false;
@@ -134,6 +134,7 @@ bool engine_enter_exclusive(pyra_engine *engine)
 void engine_leave_exclusive(pyra_engine *engine)
 {
     engine->is_exclusive = false;
+    flow_resume(&engine->flow);
     engine_advance(engine, monotonic_ns());
     pthread_mutex_unlock(&engine->lock);
     pthread_mutex_unlock(&engine->exclusive_lock);

@@ -11,7 +11,6 @@ void flow_init(flow *self, const pyra_config *config, const event_sink *events)
     self->config = *config;
     self->events = *events;
     self->ticks = (tick_grid){.rate_num = config->rate_num, .rate_den = config->rate_den};
-    self->last.result.output = NO_SLOT;
 }
 
 void flow_use(flow *self, frame_slots *slots, int queue_frames, int depth)
@@ -19,6 +18,7 @@ void flow_use(flow *self, frame_slots *slots, int queue_frames, int depth)
     self->slots = slots;
     self->queue_frames = queue_frames;
     self->depth = depth;
+    self->last.result.output = NO_SLOT;
 }
 
 static bool is_paced(const flow *self)
@@ -46,7 +46,7 @@ static bool can_start(const flow *self)
     return self->jobs < self->depth && has_output_room(self);
 }
 
-bool flow_clear(flow *self)
+bool flow_pause(flow *self)
 {
     if (self->waiting.count + self->running.count + self->lent_inputs + self->lent_outputs > 0)
         return false;
@@ -55,11 +55,19 @@ bool flow_clear(flow *self)
         slot_release(&self->slots->outputs, queue_pop(&self->ready).result.output);
         self->statistics.counts.repeated--;
     }
-    if (self->ready.count > 0)
-        return false;
+    self->is_paused = self->ready.count == 0;
+    return self->is_paused;
+}
+
+void flow_resume(flow *self)
+{
+    self->is_paused = false;
+}
+
+void flow_forget_last(flow *self)
+{
     slot_release(&self->slots->outputs, self->last.result.output);
     self->last.result.output = NO_SLOT;
-    return true;
 }
 
 /* From when the next frame to be acquired may push another out of a full queue. */
@@ -195,7 +203,7 @@ void flow_complete(flow *self, const backend_result *result, int64_t now_ns)
         deliver(self, &frame, now_ns);
     }
     if (!result->failure && self->config.underrun == PYRA_UNDERRUN_REPEAT) {
-        slot_release(&self->slots->outputs, self->last.result.output);
+        flow_forget_last(self);
         slot_hold(&self->slots->outputs, result->output);
         self->last = frame;
     }
@@ -218,7 +226,7 @@ static bool expects_frames(const flow *self)
 
 static bool can_repeat(const flow *self)
 {
-    return self->config.underrun == PYRA_UNDERRUN_REPEAT &&
+    return self->config.underrun == PYRA_UNDERRUN_REPEAT && !self->is_paused &&
            (self->jobs > 0 || self->last.result.output != NO_SLOT);
 }
 

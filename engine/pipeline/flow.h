@@ -25,18 +25,22 @@ typedef struct flow {
     int jobs; /* the running frames that are not repeats */
     int lent_inputs, lent_outputs;
     queued_frame last; /* to repeat; it holds its output unless that is NO_SLOT */
-    bool is_finished, is_hurried;
+    bool is_finished, is_hurried, is_paused;
     statistics statistics;
 } flow;
 
 /* `config` has no defaults left. */
 void flow_init(flow *self, const pyra_config *config, const event_sink *events);
 
-/* At first, and whenever flow_clear has succeeded. */
+/* At first, and while paused. There is then nothing to repeat until the next result. */
 void flow_use(flow *self, frame_slots *slots, int queue_frames, int depth);
 
-/* Whether no frame is queued or lent. If so, there is nothing to repeat until the next result. */
-bool flow_clear(flow *self);
+/* Whether no frame is queued or lent. If so, no repeat is made until flow_resume. */
+bool flow_pause(flow *self);
+void flow_resume(flow *self);
+
+/* Leaves nothing to repeat until the next result. */
+void flow_forget_last(flow *self);
 
 /* Each answers as its public call would without waiting. */
 pyra_status flow_acquire_status(const flow *self, int64_t now_ns);

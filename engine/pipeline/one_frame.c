@@ -62,9 +62,10 @@ pyra_status one_frame_run(pyra_engine *engine, const one_frame *frame, one_frame
         return FAIL(error, PYRA_ERROR_STATE, "streamed frames are still queued or on loan");
     pyra_status status = check_images(&engine->assembly->work.plan, frame->inputs,
                                       frame->input_count, frame->output, error);
-    if (status == PYRA_OK)
+    if (status == PYRA_OK) {
         status = step(engine, frame, error);
-    flow_clear(&engine->flow); /* nobody would receive repeats */
+        flow_forget_last(&engine->flow); /* nobody would receive repeats */
+    }
     engine_leave_exclusive(engine);
     return status;
 }

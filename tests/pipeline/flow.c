@@ -98,7 +98,8 @@ static pyra_stats finish(pyra_finish_mode mode)
     bench.consumes = true;
     run_until(bench.now_ns - START_NS + 10 * NS_PER_S);
     assert_int_equal(flow_receive_status(&bench.flow), PYRA_END);
-    assert_true(flow_clear(&bench.flow));
+    assert_true(flow_pause(&bench.flow));
+    flow_forget_last(&bench.flow);
     for (int slot = 0; slot < MAX_SLOTS; slot++)
         assert_int_equal(bench.slots.inputs.holds[slot] + bench.slots.outputs.holds[slot], 0);
     pyra_stats stats;

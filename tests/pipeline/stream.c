@@ -107,6 +107,32 @@ static void repeats_do_not_keep_the_engine_busy(void **state)
     pyra_close(engine);
 }
 
+static void repeats_go_on_after_a_refused_call(void **state)
+{
+    (void)state;
+    pyra_config config = small_config(PYRA_ISOLATION_NONE, NULL);
+    config.rate_num = 1000;
+    config.underrun = PYRA_UNDERRUN_REPEAT;
+    pyra_engine *engine = open_engine(&config);
+    submit_frame(engine, 7);
+    pyra_frame *frame = receive_frame(engine);
+    const uint64_t expected = hash_image(frame->image);
+    pyra_release(engine, frame);
+
+    config.effects = "no-such-effect";
+    const pyra_image misfit = allocate_image(1, 1, config.format);
+    for (int call = 0; call < 2; call++) {
+        assert_true((call ? pyra_process(engine, &misfit, &misfit, NULL)
+                          : pyra_reconfigure(engine, &config, NULL)) < 0);
+        frame = receive_frame(engine);
+        assert_true(frame->flags & PYRA_FRAME_REPEATED && frame->tag == 7);
+        assert_int_equal(hash_image(frame->image), expected);
+        pyra_release(engine, frame);
+    }
+    free(misfit.data[0]);
+    pyra_close(engine);
+}
+
 typedef struct crowd {
     pyra_engine *engine;
     pyra_config config;
@@ -176,6 +202,7 @@ int main(void)
         cmocka_unit_test(parameters_bind_at_submit),
         cmocka_unit_test(no_frame_comes_before_its_tick),
         cmocka_unit_test(repeats_do_not_keep_the_engine_busy),
+        cmocka_unit_test(repeats_go_on_after_a_refused_call),
         cmocka_unit_test(any_call_may_come_from_any_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
