@@ -40,6 +40,8 @@ function(pyra_add_plugin name source)
                               C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
     endforeach()
     target_link_libraries(${plugin} PRIVATE ${tiers} m)
+    # By this a new worker tells that the file is not the one that its host has loaded.
+    target_link_options(${plugin} PRIVATE LINKER:--build-id)
     set_target_properties(${plugin} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
     if(PYRAPIPE_HAS_CUDA)
         pyra_embed_fatbin(${plugin} ${kernels}/cuda/effect_kernels.cu -D${effect})

@@ -1,5 +1,6 @@
 #include "preface.h"
 
+#include "build_id.h"
 #include "failure.h"
 #include "protocol.h"
 
@@ -26,6 +27,7 @@ typedef struct preface {
     int step_count;
     struct {
         char path[PATH_MAX];
+        build_id build;
         double values[PYRA_MAX_PARAMETERS][PYRA_MAX_LIST];
     } steps[PYRA_MAX_STEPS];
 } preface;
@@ -54,6 +56,7 @@ pyra_status preface_write(const workload *work, pyra_error *error)
     text->step_count = work->plan.step_count;
     for (int step = 0; step < text->step_count; step++) {
         (void)snprintf(text->steps[step].path, PATH_MAX, "%s", work->plugin_paths[step]);
+        text->steps[step].build = build_id_at(work->plan.steps[step].plugin);
         memcpy(text->steps[step].values, work->plan.steps[step].setup.values,
                sizeof text->steps[step].values);
     }
@@ -100,6 +103,10 @@ pyra_status preface_adopt(adopted_workload *adopted, int file, pyra_error *error
     for (int step = 0; step < text.step_count; step++) {
         text.steps[step].path[PATH_MAX - 1] = '\0';
         RETURN_IF_FAILED(plugin_load(&adopted->plugins[step], text.steps[step].path, error));
+        const build_id build = build_id_at(adopted->plugins[step].plugin);
+        if (memcmp(&build, &text.steps[step].build, sizeof build) != 0)
+            return FAIL(error, PYRA_ERROR_PLUGIN, "%s has changed since the engine loaded it",
+                        text.steps[step].path);
         chain.steps[step].plugin = adopted->plugins[step].plugin;
         chain.steps[step].path = work->plugin_paths[step] = adopted->plugins[step].path;
         memcpy(chain.steps[step].values, text.steps[step].values, sizeof chain.steps[step].values);

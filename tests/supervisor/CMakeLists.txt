@@ -1,9 +1,11 @@
 foreach(subject policy simulation)
     pyra_add_test(supervisor-${subject} SOURCES ${subject}.c world.c USES engine-rig)
 endforeach()
-foreach(subject endurance guest known_answer lanes messages workers)
+foreach(subject endurance guest known_answer lanes messages upgrade workers)
     pyra_add_test(supervisor-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
+target_compile_definitions(test-supervisor-upgrade PRIVATE
+                           DETAIL_PLUGIN="$<TARGET_FILE:pyra-plugin-detail>")
 
 pyra_add_test(supervisor-open SOURCES open.c USES engine-rig)
 file(STRINGS open.c wrapped REGEX "^FALLIBLE")
