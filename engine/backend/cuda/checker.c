@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define BLOCKS_PER_MULTIPROCESSOR 8
+#define LINE_WORDS 8
 #define TASK_WORDS ((size_t)64 * PYRA_CHECKSUM_PAGE_WORDS)
 
 pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error)
@@ -46,6 +47,9 @@ pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
                      NULL);
 }
 
+/* A vector wider than the baseline's registers would be kept on the stack. */
+typedef uint64_t word_pair __attribute__((vector_size(16), may_alias));
+
 typedef struct checksum_job {
     const uint64_t *words;
     size_t count;
@@ -61,15 +65,13 @@ static void sum_pages(void *argument, int task, int member)
     for (size_t page = (size_t)task * TASK_WORDS; page < end; page += PYRA_CHECKSUM_PAGE_WORDS) {
         const size_t page_end = SMALLER(page + PYRA_CHECKSUM_PAGE_WORDS, end);
         /* A cache line at a time, with the next page on its way: hardware stops at a page's end. */
-        uint64_t lanes __attribute__((vector_size(64))) = {0},
-                       line __attribute__((vector_size(64)));
-        for (size_t i = page; i < page_end; i += sizeof line / sizeof *job->words) {
-            __builtin_prefetch(job->words + SMALLER(i + PYRA_CHECKSUM_PAGE_WORDS, end - 1));
-            memcpy(&line, job->words + i, sizeof line);
-            lanes += line;
+        word_pair pairs = {0};
+        for (size_t i = page; i < page_end; i += LINE_WORDS) {
+            const word_pair *line = (const word_pair *)(job->words + i);
+            __builtin_prefetch(job->words + SMALLER(i + PYRA_CHECKSUM_PAGE_WORDS, end - 1), 0, 2);
+            pairs += (line[0] + line[1]) + (line[2] + line[3]);
         }
-        for (size_t lane = 0; lane < sizeof line / sizeof *job->words; lane++)
-            sum += lanes[lane] * pyra_checksum_weight(page);
+        sum += (pairs[0] + pairs[1]) * pyra_checksum_weight(page);
     }
     atomic_fetch_add(&job->sum, sum);
 }
