@@ -2,8 +2,15 @@
 #include "rows.h"
 #include "value.h"
 
-#define EVEN_LANE(lane) (2 * (lane))
-#define ODD_LANE(lane) (2 * (lane) + 1)
+/* AVX2 picks cheaply only within the halves of a vector. That swaps the middle two pairs of lanes,
+ * which is undone once, on the sum. */
+#if PYRA_LANES == 8
+#define SWAPPED_LANE(lane) ((lane) % 2 + (lane) / 4 * 2 + (lane) / 2 % 2 * 4)
+#else
+#define SWAPPED_LANE(lane) (lane)
+#endif
+#define EVEN_LANE(lane) (2 * SWAPPED_LANE(lane))
+#define ODD_LANE(lane) (EVEN_LANE(lane) + 1)
 
 #define PICK(from, lanes)                                                                          \
     __builtin_shufflevector(pyra_load(from), pyra_load((from) + PYRA_LANES), PYRA_ALL_LANES(lanes))
@@ -26,9 +33,10 @@ static void reduce(pyra_filter_taps taps, const float *const rows[5], int width,
     const int half = pyra_level_side(width, 1);
     for (ptrdiff_t x = 0; x < half; x += PYRA_LANES) {
         const float *at = scratch + 2 * x;
-        pyra_store(out + x,
-                   PYRA_REDUCE(taps, PICK(at - 2, EVEN_LANE), PICK(at - 2, ODD_LANE),
-                               PICK(at, EVEN_LANE), PICK(at, ODD_LANE), PICK(at + 2, EVEN_LANE)));
+        const pyra_value sum =
+            PYRA_REDUCE(taps, PICK(at - 2, EVEN_LANE), PICK(at - 2, ODD_LANE), PICK(at, EVEN_LANE),
+                        PICK(at, ODD_LANE), PICK(at + 2, EVEN_LANE));
+        pyra_store(out + x, __builtin_shufflevector(sum, sum, PYRA_ALL_LANES(SWAPPED_LANE)));
     }
 }
 

@@ -89,10 +89,20 @@ PYRA_INLINE pyra_value pyra_stored_gaussian(const pyra_site *at, int plane)
     return pyra_load(row->gaussian + plane * plane_floats + at->x);
 }
 
-/* Places in a vector that starts one sample before the first lane's, as in pyra_expand_at. */
-#define PYRA_LANE_BEFORE(lane) (((lane) + 1) / 2)
-#define PYRA_LANE_MIDDLE(lane) ((lane) / 2 + 1)
-#define PYRA_LANE_AFTER(lane) ((lane) / 2 + 2)
+/* The coarse samples under a site, from one before the first. With AVX2 each half of the vector
+ * gets its own four, because a shuffle across the halves costs four times as much on AMD's cores. */
+#if PYRA_LANES == 8
+#define PYRA_LOAD_COARSE(from) ((pyra_value)_mm256_loadu2_m128((from) + 2, from))
+#define PYRA_COARSE_LANE(lane) ((lane) / 2 + (lane) / 4 * 2)
+#else
+#define PYRA_LOAD_COARSE(from) pyra_load(from)
+#define PYRA_COARSE_LANE(lane) ((lane) / 2)
+#endif
+
+/* Places in that vector, as in pyra_expand_at. */
+#define PYRA_LANE_BEFORE(lane) (PYRA_COARSE_LANE(lane) + (lane) % 2)
+#define PYRA_LANE_MIDDLE(lane) (PYRA_COARSE_LANE(lane) + 1)
+#define PYRA_LANE_AFTER(lane) (PYRA_COARSE_LANE(lane) + 2)
 #define PYRA_LANE_IS_ODD(lane) (-((lane) % 2))
 
 PYRA_INLINE pyra_value pyra_expanded(const pyra_site *at, int plane)
@@ -103,7 +113,7 @@ PYRA_INLINE pyra_value pyra_expanded(const pyra_site *at, int plane)
         pyra_value side, center;
     } rule = {pyra_choose(is_odd, pyra_splat(2 * row->taps.inner), pyra_splat(2 * row->taps.outer)),
               pyra_choose(is_odd, pyra_splat(0.0f), pyra_splat(2 * row->taps.center))};
-    const pyra_value s = pyra_load(row->coarse + plane * row->pitch + (at->x >> 1) - 1);
+    const pyra_value s = PYRA_LOAD_COARSE(row->coarse + plane * row->pitch + (at->x >> 1) - 1);
     return PYRA_EXPAND(rule, __builtin_shufflevector(s, s, PYRA_ALL_LANES(PYRA_LANE_BEFORE)),
                        __builtin_shufflevector(s, s, PYRA_ALL_LANES(PYRA_LANE_MIDDLE)),
                        __builtin_shufflevector(s, s, PYRA_ALL_LANES(PYRA_LANE_AFTER)));
