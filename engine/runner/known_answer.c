@@ -94,7 +94,12 @@ static pyra_status compute(const known_answer *check, processor *hardware, uint8
     memset(output, 0, check->plan.output_bytes);
     const processor_job job = {
         .input = check->input, .constants = check->constants, .output = output, .restart_state = 1};
-    return processor_run(hardware, &job, error);
+    const pyra_status status = processor_run(hardware, &job, error);
+    if (status == PYRA_OK)
+        return PYRA_OK;
+    /* An earlier frame's fault can surface here, and this frame's number, 0, is none of the user's.
+     */
+    return FAIL(error, status, "%s (the known-answer frame)", error ? error->message : "");
 }
 
 static pyra_status compute_and_compare(known_answer *check, double tolerance, size_t outliers,

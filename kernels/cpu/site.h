@@ -90,7 +90,8 @@ PYRA_INLINE pyra_value pyra_stored_gaussian(const pyra_site *at, int plane)
 }
 
 /* The coarse samples under a site, from one before the first. With AVX2 each half of the vector
- * gets its own four, because a shuffle across the halves costs four times as much on AMD's cores. */
+ * gets its own four, because a shuffle across the halves costs four times as much on AMD's cores.
+ */
 #if PYRA_LANES == 8
 #define PYRA_LOAD_COARSE(from) ((pyra_value)_mm256_loadu2_m128((from) + 2, from))
 #define PYRA_COARSE_LANE(lane) ((lane) / 2 + (lane) / 4 * 2)

@@ -1,5 +1,6 @@
 /* The known-answer frame passes good hardware and catches bad. */
 #include "known_answer.h"
+#include "failure.h"
 #include "rig.h"
 #include "sizes.h"
 
@@ -8,6 +9,7 @@ static pyra_status (*real_start)(processor *self, const processor_job *job, pyra
 static uint8_t *output;
 static size_t spoiled_bytes;
 static uint8_t spoiled_bits;
+static bool is_broken;
 
 static pyra_status note_output(processor *self, const processor_job *job, pyra_error *error)
 {
@@ -20,7 +22,7 @@ static pyra_status spoil_output(processor *self, processor_result *result, pyra_
     const pyra_status status = real_finish(self, result, error);
     for (size_t i = 0; i < spoiled_bytes; i++)
         output[i] ^= spoiled_bits;
-    return status;
+    return is_broken ? FAIL(error, PYRA_ERROR_DEVICE, "launch failure") : status;
 }
 
 static pyra_status open_faulty(const frame_plan *plan, const processor_options *options,
@@ -88,11 +90,26 @@ static void a_wrong_row_fails_at_the_start_and_a_wrong_bit_later(void **state)
     }
 }
 
+static void a_device_error_says_which_frame_met_it(void **state)
+{
+    (void)state;
+    known_answer *check = NULL;
+    pyra_error error;
+    spoiled_bytes = 0;
+    require(open_check("detail", PYRA_FORMAT_GRAY, &check, &error), &error);
+    is_broken = true;
+    assert_int_equal(known_answer_check(check, &error), PYRA_ERROR_DEVICE);
+    is_broken = false;
+    assert_string_equal(error.message, "launch failure (the known-answer frame)");
+    known_answer_close(check);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(good_hardware_passes_with_every_effect_and_format),
         cmocka_unit_test(a_wrong_row_fails_at_the_start_and_a_wrong_bit_later),
+        cmocka_unit_test(a_device_error_says_which_frame_met_it),
     };
     require(pyra_catalog_open(NULL, &catalog, NULL), NULL);
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
