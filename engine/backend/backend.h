@@ -3,11 +3,13 @@
 #ifndef ENGINE_BACKEND_BACKEND_H
 #define ENGINE_BACKEND_BACKEND_H
 
-#include "device_frames.h"
+#include "device_table.h"
 #include "plan.h"
+#include "route.h"
+#include "slices.h"
 
-/* One frame uploads while one computes and one downloads. */
-#define BACKEND_MAX_LANES 3
+#define BACKEND_MAX_LANES 16
+#define MAX_HOST_SPANS (1 + PYRA_MAX_BUFFERS)
 
 /* The buffers are 64-byte aligned, laid out as the plan says, and the back end's until `finish`
  * has returned for the job. It never writes the input. */
@@ -16,10 +18,14 @@ typedef struct backend_job {
     const void *input;
     const void *constants;
     void *output;
-    int restart_state;  /* effects see no earlier frame; implied for a back end's first job */
-    int verify;         /* compute twice from the same state, and check the copies */
-    pyra_drill drill;   /* one that this back end cannot have is ignored */
-    device_route route; /* CUDA only: buffers of the device table replace `input` and `output` */
+    int restart_state; /* effects see no earlier frame; implied for a back end's first job */
+    int verify;        /* compute twice from the same state, and check the copies */
+    pyra_drill drill;  /* one that this back end cannot have is ignored */
+    /* CUDA only. */
+    frame_route route; /* with a mode, buffers of the device table replace `input` and `output` */
+    slice_gauge gauge; /* for one who copies the output while it arrives; or zeros */
+    bool is_inline;    /* a job that is only queued runs on `stream` itself, with no events */
+    struct CUstream_st *stream;
 } backend_job;
 
 typedef struct backend_result {
@@ -30,15 +36,20 @@ typedef struct backend_result {
     float readings[PYRA_MAX_STEPS][PYRA_MAX_READINGS];
 } backend_result;
 
+typedef struct host_span {
+    void *data;
+    size_t bytes;
+} host_span;
+
 typedef struct backend_options {
     int device;
     int threads;    /* 0: every usable core */
     int lanes;      /* jobs started and not finished: 1 to BACKEND_MAX_LANES */
     int can_verify; /* or no job may ask for it; costs a second set of buffers */
-    /* Memory that holds the jobs' buffers and outlives the back end, which pins it. May be NULL,
-     * and buffers may lie elsewhere: copies then do not overlap. */
-    void *frame_memory;
-    size_t frame_memory_bytes;
+    /* Memory that holds the jobs' buffers and outlives the back end, which pins it. Buffers may
+     * lie elsewhere: copies then do not overlap. The list is read during open. */
+    const host_span *spans;
+    int span_count;
     const device_table *devices; /* may be NULL; read during open */
     const char *cpu_tier;        /* "baseline", "avx2" or "avx512"; NULL: the best that runs here */
 } backend_options;
@@ -47,7 +58,8 @@ typedef struct backend backend;
 
 /* One thread may be in `start` while another is in `finish`. Jobs finish in the order in which
  * they were started, and each continues the effect state of the one before. After
- * PYRA_ERROR_DEVICE from either, only `close` is of use. Neither allocates. */
+ * PYRA_ERROR_DEVICE from either, only `close` is of use. Neither allocates, but after
+ * `shed`, and for the first jobs between a pair of device buffers. */
 struct backend {
     pyra_status (*start)(backend *self, const backend_job *job, pyra_error *error); /* quick */
     pyra_status (*finish)(backend *self, backend_result *result, pyra_error *error);
@@ -56,8 +68,17 @@ struct backend {
     pyra_status (*inherit)(backend *self, const backend *previous, pyra_error *error);
     void (*close)(backend *self); /* waits for the hardware to let go of the jobs' buffers */
     pyra_backend kind;
-    char description[320];                        /* "NVIDIA H100 (sm_90)", "avx2, 4 threads" */
-    uint64_t (*device_used_bytes)(backend *self); /* by every process; NULL for the CPU */
+    char description[320]; /* "NVIDIA H100 (sm_90)", "avx2, 4 threads" */
+
+    /* These are NULL for the CPU. The last two belong to the thread that starts jobs. */
+    uint64_t (*device_used_bytes)(backend *self); /* by every process */
+    /* Uploads the start of a job's input, which is all that is read of `job`. If another job is
+     * started instead, no harm is done. */
+    pyra_status (*preload)(backend *self, const backend_job *job, size_t filled_bytes,
+                           pyra_error *error);
+    /* With no job under way: frees the frames' memory on the card, and with it the effect state.
+     * The next job takes it again. */
+    void (*shed)(backend *self);
 };
 
 /* Both allocate and touch all that they will need, and copy the plan. Its plugins stay loaded for

@@ -1,4 +1,4 @@
 pyra_add_part(pyra_pipeline
-    SOURCES assembly.c backlog.c config.c controls.c device_frame.c drills.c engine.c flow.c
-            lifecycle.c loop.c one_frame.c reconfigure.c statistics.c streaming.c
+    SOURCES assembly.c backlog.c calls.c config.c controls.c copies.c device_frame.c drills.c
+            engine.c flow.c host_frame.c lifecycle.c loop.c reconfigure.c statistics.c streaming.c
     USES pyra_supervisor)

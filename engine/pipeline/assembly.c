@@ -6,7 +6,8 @@
 #include <string.h>
 
 static pyra_status fill_assembly(assembly *self, const pyra_config *config,
-                                 const effect_chain *chain, pyra_error *error)
+                                 const effect_chain *chain, const workload_extras *extras,
+                                 pyra_error *error)
 {
     if (chain) {
         self->chain = *chain;
@@ -14,7 +15,7 @@ static pyra_status fill_assembly(assembly *self, const pyra_config *config,
         RETURN_IF_FAILED(pyra_catalog_open(config->plugins, &self->catalog, error));
         RETURN_IF_FAILED(chain_parse(&self->chain, self->catalog, config->effects, error));
     }
-    RETURN_IF_FAILED(workload_create(&self->work, config, &self->chain, error));
+    RETURN_IF_FAILED(workload_create(&self->work, config, &self->chain, extras, error));
     RETURN_IF_FAILED(plan_constants(&self->work.plan, &self->chain, self->constants, error));
     self->slots = workload_slots(&self->work);
     self->loan_count = self->slots.inputs.count + self->work.config.queue_frames;
@@ -24,12 +25,13 @@ static pyra_status fill_assembly(assembly *self, const pyra_config *config,
 }
 
 pyra_status assembly_open(assembly **opened, const pyra_config *config, const effect_chain *chain,
-                          pyra_error *error)
+                          const workload_extras *extras, pyra_error *error)
 {
     assembly *self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY(error, sizeof *self, "the plan");
-    const pyra_status status = fill_assembly(self, config, chain, error);
+    const pyra_status status =
+        fill_assembly(self, config, chain, extras ? extras : &(workload_extras){0}, error);
     if (status == PYRA_OK)
         *opened = self;
     else
@@ -50,6 +52,7 @@ void assembly_close(assembly *self)
     if (!self)
         return;
     device_frames_close(self->on_device);
+    team_close(self->copiers);
     if (self->work.memory.shared)
         workload_free(&self->work);
     pyra_catalog_close(self->catalog);
@@ -86,9 +89,8 @@ loan *assembly_lend_output(assembly *self, const frame_job *job)
 {
     const int slot = job->output;
     loan *lent =
-        lend(self, slot, &self->work.plan.output, 1, frame_memory_output(&self->work.memory, slot));
+        lend(self, slot, &self->work.plan.output, 1, frame_memory_result(&self->work.memory, slot));
     lent->is_output = true;
-    lent->route = job->route;
     lent->readings = job->readings;
     lent->frame.flags = job->flags;
     lent->frame.timestamp_ns = job->timestamp_ns;

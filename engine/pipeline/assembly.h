@@ -3,7 +3,9 @@
 #define ENGINE_PIPELINE_ASSEMBLY_H
 
 #include "config.h"
+#include "device_frames.h"
 #include "job.h"
+#include "team.h"
 #include "workload.h"
 
 typedef struct loan {
@@ -13,8 +15,7 @@ typedef struct loan {
     };
     bool is_lent, is_output;
     int slot;
-    device_route route;      /* of a result */
-    chain_readings readings; /* likewise */
+    chain_readings readings; /* of a result */
     pyra_image images[PYRA_MAX_INPUTS];
     const pyra_image *image_list[PYRA_MAX_INPUTS];
 } loan;
@@ -27,14 +28,15 @@ typedef struct assembly {
     workload work;
     frame_slots slots;
     device_frames *on_device; /* NULL until frames in device memory are wanted */
+    team *copiers;            /* NULL until pyra_process has a frame that is worth them */
     int loan_count;
     loan *loans; /* enough for every input and output */
 } assembly;
 
-/* A NULL `chain` is read from the config. Any other runs on the plugins of the assembly that it
- * came from, until this one inherits them and the parameters. */
+/* `extras` may be NULL. A NULL `chain` is read from the config. Any other runs on the plugins of
+ * the assembly that it came from, until this one inherits them and the parameters. */
 pyra_status assembly_open(assembly **opened, const pyra_config *config, const effect_chain *chain,
-                          pyra_error *error);
+                          const workload_extras *extras, pyra_error *error);
 void assembly_inherit(assembly *self, assembly *previous);
 
 void assembly_close(assembly *self); /* NULL is fine */

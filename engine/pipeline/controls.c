@@ -19,14 +19,14 @@ static pyra_status commit_chain(pyra_engine *engine, const effect_chain *changed
         status = plan_constants(&current->work.plan, changed, current->constants, error);
     if (status == PYRA_OK)
         current->chain = *changed;
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     return status;
 }
 
 pyra_status pyra_set(pyra_engine *engine, int step, const char *settings, pyra_error *error)
 {
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     effect_chain chain = engine->assembly->chain;
     return commit_chain(engine, &chain, chain_set(&chain, step, settings, error), error);
 }
@@ -35,7 +35,7 @@ pyra_status pyra_set_values(pyra_engine *engine, int step, const char *parameter
                             const double *values, int count, pyra_error *error)
 {
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     effect_chain chain = engine->assembly->chain;
     return commit_chain(engine, &chain,
                         chain_set_values(&chain, step, parameter, values, count, error), error);
@@ -45,7 +45,7 @@ pyra_status pyra_inject(pyra_engine *engine, pyra_drill drill, uint64_t frame_nu
                         uint64_t every, pyra_error *error)
 {
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const uint64_t next = flow_next_number(&engine->flow);
     const bool on_cuda = supervisor_has_cuda(engine->supervisor);
     const bool in_worker =
@@ -55,7 +55,7 @@ pyra_status pyra_inject(pyra_engine *engine, pyra_drill drill, uint64_t frame_nu
         planned.frame_number < next && every == 0
             ? FAIL(error, PYRA_ERROR_STATE, "frame %" PRIu64 " has been submitted", frame_number)
             : drills_add(&engine->drills, planned, on_cuda, in_worker, error);
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     return status;
 }
 
@@ -84,11 +84,11 @@ pyra_status pyra_get_stats(pyra_engine *engine, pyra_stats *stats, pyra_error *e
         return FAIL(error, PYRA_ERROR_ARGUMENT,
                     "pyra_get_stats: `stats` is NULL, or stats->size is not set");
     pyra_stats full;
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     statistics_report(&engine->flow.statistics, &full);
     supervisor_report(engine->supervisor, &full);
     full.queue_frames = engine->flow.queue_frames;
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     fill_stated(stats, &full, sizeof full);
     return PYRA_OK;
 }
@@ -125,9 +125,9 @@ pyra_status pyra_reading_query(pyra_engine *engine, int index, pyra_reading_info
             error, PYRA_ERROR_ARGUMENT,
             "pyra_reading_query: `index` is negative, `info` is NULL, or info->size is not set");
     pyra_reading_info full = {0};
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const pyra_status status = describe_reading(engine->assembly, index, &full);
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     if (status == PYRA_OK)
         fill_stated(info, &full, sizeof full);
     return status;
@@ -155,8 +155,8 @@ pyra_status pyra_get_reading(pyra_engine *engine, const pyra_frame *frame, int s
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
     if (!name || !value)
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_get_reading: `name` or `value` is NULL");
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const pyra_status status = look_up_reading(engine->assembly, frame, step, name, value, error);
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     return status;
 }

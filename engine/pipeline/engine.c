@@ -4,7 +4,10 @@
 #include "fork.h"
 #include "sizes.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
@@ -50,20 +53,60 @@ static void set_gate(gate *way, bool is_open)
     }
 }
 
+static void complete(pyra_engine *engine, const frame_job *done, int64_t now_ns)
+{
+    if (done->readings.are_known)
+        engine->assembly->latest_readings = done->readings;
+    flow_complete(&engine->flow, now_ns);
+}
+
+/* A frame that is only queued has no answer to wait for, and a hand-over to the runner's thread
+ * would take longer than its kernels. So this thread queues it, where the runner has none. */
+static bool queue_at_once(pyra_engine *engine, frame_job *job)
+{
+    assembly *current = engine->assembly;
+    if (job->route.mode != DEVICE_QUEUED)
+        return false;
+    const backend_job direct = {.frame_number = job->number,
+                                .constants =
+                                    frame_memory_constants(&current->work.memory, job->input),
+                                .route = job->route};
+    backend_result result;
+    const bool may_launch = job->drill == PYRA_DRILL_NONE && supervisor_is_idle(engine->supervisor);
+    job->output =
+        may_launch ? slot_find(&current->slots.outputs, 0, current->slots.outputs.count) : NO_SLOT;
+    if (job->output == NO_SLOT || !device_frames_launch(current->on_device, &direct, &result)) {
+        device_frames_defer(current->on_device, job->route);
+        return false;
+    }
+    slot_hold(&current->slots.outputs, job->output);
+    job->readings.are_known = result.has_readings;
+    memcpy(job->readings.values, result.readings, sizeof job->readings.values);
+    return true;
+}
+
 static void move_frames(pyra_engine *engine, int64_t now_ns)
 {
     for (;;) {
-        for (const frame_job *done = NULL; (done = supervisor_collect(engine->supervisor));) {
-            if (done->readings.are_known)
-                engine->assembly->latest_readings = done->readings;
-            flow_complete(&engine->flow, now_ns);
-        }
+        for (const frame_job *done = NULL; (done = supervisor_collect(engine->supervisor));)
+            complete(engine, done, now_ns);
         frame_job *job = flow_next_job(&engine->flow, now_ns);
         if (!job)
             return;
-        supervisor_submit(engine->supervisor, job, now_ns);
         engine->started_ns = now_ns;
+        if (queue_at_once(engine, job))
+            complete(engine, job, now_ns);
+        else
+            supervisor_submit(engine->supervisor, job, now_ns);
     }
+}
+
+bool engine_wait(pyra_engine *engine, pthread_cond_t *change, int64_t until_ns)
+{
+    const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
+    return (until_ns == NEVER_NS ? pthread_cond_wait(change, &engine->lock)
+                                 : pthread_cond_clockwait(change, &engine->lock, CLOCK_MONOTONIC,
+                                                          &until)) != ETIMEDOUT;
 }
 
 pyra_status engine_admit(const pyra_engine *engine, const char *call, pyra_error *error)
@@ -120,7 +163,7 @@ void engine_advance(pyra_engine *engine, int64_t now_ns)
 bool engine_turn(void *user, bool alarm_rang)
 {
     pyra_engine *engine = user;
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const bool goes_on = !engine->is_closing;
     if (goes_on) {
         if (alarm_rang)
@@ -133,14 +176,14 @@ bool engine_turn(void *user, bool alarm_rang)
         if (keeps_vigil(engine))
             keep_vigil(engine, now_ns);
     }
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     return goes_on;
 }
 
 bool engine_enter_exclusive(pyra_engine *engine)
 {
     pthread_mutex_lock(&engine->exclusive_lock);
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     engine->is_exclusive = flow_pause(&engine->flow);
     if (!engine->is_exclusive) {
         engine_leave_exclusive(engine);
@@ -155,35 +198,82 @@ void engine_leave_exclusive(pyra_engine *engine)
     engine->is_exclusive = false;
     flow_resume(&engine->flow);
     engine_advance(engine, monotonic_ns());
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     pthread_mutex_unlock(&engine->exclusive_lock);
 }
 
-void engine_submit(pyra_engine *engine, loan *lent, device_route route)
+void engine_await_result(pyra_engine *engine)
+{
+    /* Reading a card's answer here saves waking the loop and then this thread. */
+    const int64_t until_ns = monotonic_ns() + ANSWER_NS;
+    struct pollfd answers = {supervisor_descriptor(engine->supervisor), POLLIN, 0};
+    while (engine->flow.jobs > 0 && supervisor_has_cuda(engine->supervisor) &&
+           monotonic_ns() < until_ns) {
+        engine_unlock(engine);
+        const bool has_news = poll(&answers, 1, 0) > 0;
+        if (!has_news)
+            sched_yield();
+        engine_lock(engine);
+        if (has_news) {
+            supervisor_service(engine->supervisor, monotonic_ns());
+            engine_advance(engine, monotonic_ns());
+        }
+    }
+    while (flow_receive_status(&engine->flow) != PYRA_OK)
+        engine_wait(engine, &engine->can_go_on, NEVER_NS);
+}
+
+void engine_submit(pyra_engine *engine, loan *lent, frame_route route)
 {
     const assembly *current = engine->assembly;
     memcpy(frame_memory_constants(&current->work.memory, lent->slot), current->constants,
            current->work.plan.constant_bytes);
     lent->is_lent = false;
+    const uint64_t number = flow_next_number(&engine->flow);
+    /* The watchdog must time the frame alone, not the caller's work ahead of it. */
+    const bool is_on_its_way =
+        route.mode == DEVICE_AWAITED && device_frames_watch(current->on_device, route, number);
     const frame_job job = {.tag = lent->frame.tag,
                            .timestamp_ns = lent->frame.timestamp_ns,
                            .delay_ns = lent->frame.delay_ns,
                            .input = lent->slot,
                            .route = route,
-                           .drill = drills_take(&engine->drills, flow_next_number(&engine->flow))};
+                           .is_on_its_way = is_on_its_way,
+                           .flags = route.input && !route.berth ? PYRA_FRAME_IN_PLACE : 0,
+                           .drill = drills_take(&engine->drills, number)};
     const int64_t now_ns = monotonic_ns();
     flow_submit(&engine->flow, job, now_ns);
     engine_advance(engine, now_ns);
 }
 
+/* `result` is NULL for a frame that has failed, whose streams are still kept in order. */
+static pyra_status hand_back(pyra_engine *engine, const frame_job *job, loan *result,
+                             pyra_error *error)
+{
+    const assembly *current = engine->assembly;
+    engine_unlock(engine);
+    const pyra_status status =
+        device_frames_take(current->on_device, job->route,
+                           result ? frame_memory_output(&current->work.memory, job->output) : NULL,
+                           result ? result->images : NULL, error);
+    engine_lock(engine);
+    flow_release_berth(&engine->flow, job);
+    if (status != PYRA_OK && result)
+        engine_end_loan(engine, result);
+    return status;
+}
+
 pyra_status engine_receive(pyra_engine *engine, loan **lent, pyra_error *error)
 {
     const frame_job job = flow_receive(&engine->flow, monotonic_ns());
+    loan *result = job.failure ? NULL : assembly_lend_output(engine->assembly, &job);
+    const pyra_status status = job.route.berth ? hand_back(engine, &job, result, error) : PYRA_OK;
     if (job.failure)
         return FAIL(error, PYRA_ERROR_DEVICE, "frame %" PRIu64 " failed: %s", job.number,
                     job.failure);
-    *lent = assembly_lend_output(engine->assembly, &job);
-    return PYRA_OK;
+    if (status == PYRA_OK)
+        *lent = result;
+    return status;
 }
 
 void engine_end_loan(pyra_engine *engine, loan *lent)

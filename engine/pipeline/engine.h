@@ -41,6 +41,19 @@ struct pyra_engine {
     bool has_loop, is_closing;
 };
 
+static inline void engine_lock(pyra_engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+}
+
+static inline void engine_unlock(pyra_engine *engine)
+{
+    pthread_mutex_unlock(&engine->lock);
+}
+
+/* Gives up the lock meanwhile. False once the time has come. */
+bool engine_wait(pyra_engine *engine, pthread_cond_t *change, int64_t until_ns);
+
 /* Every public call begins with this. It refuses NULL, and an engine inherited through fork: the
  * child has neither its threads nor its locks, and shares its descriptors, frames and workers. */
 pyra_status engine_admit(const pyra_engine *engine, const char *call, pyra_error *error);
@@ -61,8 +74,12 @@ bool engine_turn(void *user, bool alarm_rang);
 bool engine_enter_exclusive(pyra_engine *engine);
 void engine_leave_exclusive(pyra_engine *engine);
 
-/* With the lock: what pyra_submit, pyra_receive and pyra_release do once they need not wait. */
-void engine_submit(pyra_engine *engine, loan *lent, device_route route);
+/* While exclusive, with one frame submitted. */
+void engine_await_result(pyra_engine *engine);
+
+/* With the lock: what pyra_submit, pyra_receive and pyra_release do once they need not wait. The
+ * second lets go of it while it hands back a frame on the GPU. */
+void engine_submit(pyra_engine *engine, loan *lent, frame_route route);
 pyra_status engine_receive(pyra_engine *engine, loan **lent, pyra_error *error);
 void engine_end_loan(pyra_engine *engine, loan *lent);
 

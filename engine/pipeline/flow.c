@@ -60,12 +60,16 @@ static bool has_output_room(const flow *self)
 
 static bool can_start(const flow *self)
 {
-    return self->jobs < self->depth && has_output_room(self);
+    const frame_job *next = queue_front(&self->waiting);
+    /* One that is only queued goes fastest where none is ahead of it. */
+    const int depth = next && next->route.mode == DEVICE_QUEUED ? 1 : self->depth;
+    return self->jobs < depth && has_output_room(self) && !(next && next->is_on_its_way);
 }
 
 bool flow_pause(flow *self)
 {
-    if (self->waiting.count + self->running.count + self->lent_inputs + self->lent_outputs > 0)
+    const int held = self->lent_inputs + self->kept_inputs + self->lent_outputs;
+    if (self->waiting.count + self->running.count + held > 0)
         return false;
     /* Repeats never stop coming, so they cannot be waited out. */
     while (self->ready.count > 0 && is_repeat(queue_front(&self->ready))) {
@@ -99,14 +103,21 @@ static int64_t overrun_ns(const flow *self)
     return tick_time_ns(&self->ticks, flow_next_number(self) - 1 + (uint64_t)self->lent_inputs);
 }
 
+static int submitted_inputs(const flow *self)
+{
+    return self->waiting.count + self->jobs + self->kept_inputs;
+}
+
 static bool inputs_are_full(const flow *self)
 {
-    return self->lent_inputs + self->waiting.count + self->jobs >= self->queue_frames;
+    return self->lent_inputs + submitted_inputs(self) >= self->queue_frames;
 }
 
 static int free_input(const flow *self)
 {
-    return slot_find(&self->slots->inputs, 0, self->slots->inputs.count);
+    const slot_pool *inputs = &self->slots->inputs;
+    const int slot = slot_find(inputs, self->slots->next_input, inputs->count);
+    return slot == NO_SLOT ? slot_find(inputs, 0, self->slots->next_input) : slot;
 }
 
 pyra_status flow_acquire_status(const flow *self, int64_t now_ns)
@@ -121,7 +132,9 @@ pyra_status flow_acquire_status(const flow *self, int64_t now_ns)
 int flow_acquire(flow *self)
 {
     self->lent_inputs++;
-    return slot_hold(&self->slots->inputs, free_input(self));
+    const int slot = slot_hold(&self->slots->inputs, free_input(self));
+    self->slots->next_input = self->slots->take_turns ? slot + 1 : 0;
+    return slot;
 }
 
 void flow_release_input(flow *self, int slot)
@@ -161,7 +174,7 @@ void flow_submit(flow *self, frame_job job, int64_t now_ns)
     job.number = count_in(self, now_ns);
     job.due_ns = self->submitted_ns = now_ns;
     job.arrival_ns = now_ns - SMALLER(LARGER(job.delay_ns, 0), MOST_EARLIER_DELAY_NS);
-    if (self->waiting.count + self->jobs < self->queue_frames) {
+    if (submitted_inputs(self) < self->queue_frames) {
         queue_push(&self->waiting, &job);
         return;
     }
@@ -171,6 +184,19 @@ void flow_submit(flow *self, frame_job job, int64_t now_ns)
         queue_push(&self->waiting, &job);
     }
     drop(self, dropped, "the queue is full");
+}
+
+void flow_note_arrival(flow *self, uint64_t number)
+{
+    for (int i = 0; i < self->waiting.count; i++)
+        if (queue_at(&self->waiting, i)->number == number)
+            queue_at(&self->waiting, i)->is_on_its_way = false;
+}
+
+void flow_release_berth(flow *self, const frame_job *received)
+{
+    self->kept_inputs--;
+    slot_release(&self->slots->inputs, received->input);
 }
 
 void flow_skip(flow *self, int64_t now_ns)
@@ -220,7 +246,10 @@ void flow_complete(flow *self, int64_t now_ns)
 {
     frame_job job = queue_pop(&self->running);
     self->jobs--;
-    slot_release(&self->slots->inputs, job.input);
+    if (job.route.berth)
+        self->kept_inputs++;
+    else
+        slot_release(&self->slots->inputs, job.input);
     if (job.failure) {
         queue_push(&self->ready, &job);
         self->statistics.counts.failed++;
@@ -230,7 +259,9 @@ void flow_complete(flow *self, int64_t now_ns)
         deliver(self, &job, now_ns);
         self->latency_ns = job.latency_ns;
     }
-    if (!job.failure && self->config.underrun == PYRA_UNDERRUN_REPEAT) {
+    if (job.route.berth) { /* its result is in a buffer that the caller will soon refill */
+        flow_forget_last(self);
+    } else if (!job.failure && self->config.underrun == PYRA_UNDERRUN_REPEAT) {
         flow_forget_last(self);
         slot_hold(&self->slots->outputs, job.output);
         self->last = job;

@@ -3,7 +3,8 @@
  *
  *     lent -> waiting (for its tick and for room) -> running -> ready -> lent
  *
- * A frame counts against the inputs until it is ready, and against the outputs once it runs. */
+ * A frame counts against the inputs until it is ready, and against the outputs once it runs. One on
+ * the GPU keeps its input, and with it its berth, until it has been handed back. */
 #ifndef ENGINE_PIPELINE_FLOW_H
 #define ENGINE_PIPELINE_FLOW_H
 
@@ -25,7 +26,8 @@ typedef struct flow {
     job_queue waiting, running, ready;
     int jobs; /* the running frames that are not repeats */
     int lent_inputs, lent_outputs;
-    frame_job last; /* to repeat; it holds its output unless that is NO_SLOT */
+    int kept_inputs; /* by frames on the GPU that have run */
+    frame_job last;  /* to repeat; it holds its output unless that is NO_SLOT */
     bool is_finished, is_hurried, is_paused;
     statistics statistics;
 
@@ -58,8 +60,10 @@ frame_job flow_receive(flow *self, int64_t now_ns);
 /* The consumer has asked for a result, and there was none. */
 void flow_note_idle_consumer(flow *self);
 
-/* `job` has only its input, route, tag, timestamp, drill and delay so far. This ends the loan. */
+/* `job` has only what its producer gives so far. This ends the loan. */
 void flow_submit(flow *self, frame_job job, int64_t now_ns);
+void flow_note_arrival(flow *self, uint64_t number); /* it is no longer on its way, if it waits */
+void flow_release_berth(flow *self, const frame_job *received);
 void flow_skip(flow *self, int64_t now_ns);
 void flow_release_input(flow *self, int slot);
 void flow_release_output(flow *self, int slot);

@@ -40,7 +40,7 @@ static bool has_gpu_code(const effect_chain *chain)
 
 static pyra_status start_engine(pyra_engine *engine, const cuda_wait *wait, pyra_error *error)
 {
-    RETURN_IF_FAILED(assembly_open(&engine->assembly, &engine->config, NULL, error));
+    RETURN_IF_FAILED(assembly_open(&engine->assembly, &engine->config, NULL, NULL, error));
     if (wait && !has_gpu_code(&engine->assembly->chain))
         return FAIL(error, PYRA_ERROR_BACKEND, "no card could run these effects");
     flow_init(&engine->flow, &engine->config, &engine->events);
@@ -95,7 +95,7 @@ static pyra_status open_on(pyra_backend kind, const pyra_config *config, const c
 
 static void announce(pyra_engine *engine, const pyra_config *asked, const char *cuda_failure)
 {
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     pyra_stats stats;
     supervisor_report(engine->supervisor, &stats);
     if (cuda_failure[0]) /* which is all that the reason would say */
@@ -108,7 +108,7 @@ static void announce(pyra_engine *engine, const pyra_config *asked, const char *
                stats.backend == PYRA_BACKEND_CUDA ? "CUDA" : "the CPU", stats.hardware,
                stats.isolation == PYRA_ISOLATION_PROCESS ? ", in a worker process" : "", reason,
                cuda_failure, stats.health_reason[0] ? "; " : "", stats.health_reason);
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
 }
 
 /* A card may yet come, or get room, where there is a driver. */
@@ -162,10 +162,10 @@ void pyra_close(pyra_engine *engine)
     if (engine_admit(engine, __func__, NULL) != PYRA_OK)
         return;
     if (engine->has_loop) {
-        pthread_mutex_lock(&engine->lock);
+        engine_lock(engine);
         engine->is_closing = true;
         loop_set_alarm(&engine->loop, 1);
-        pthread_mutex_unlock(&engine->lock);
+        engine_unlock(engine);
         loop_join(&engine->loop);
     }
     supervisor_close(engine->supervisor);

@@ -10,25 +10,25 @@ pyra_status reconfigure_runners(pyra_engine *engine, assembly *next, bool keeps_
     engine_advance(engine, monotonic_ns());
     pyra_status status = supervisor_setup_status(engine->supervisor, error);
     for (; status == PYRA_AGAIN; status = supervisor_setup_status(engine->supervisor, error))
-        pthread_cond_wait(&engine->can_go_on, &engine->lock);
+        engine_wait(engine, &engine->can_go_on, NEVER_NS);
     return status;
 }
 
 pyra_status reconfigure_to(pyra_engine *engine, assembly *next, bool keeps_state, pyra_error *error)
 {
     assembly *previous = engine->assembly;
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     if (next->work.touches_early)
         frame_memory_touch(&next->work.memory);
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const pyra_status status = reconfigure_runners(engine, next, keeps_state, error);
     if (status == PYRA_OK && !next->catalog)
         assembly_inherit(next, previous);
     if (status == PYRA_OK)
         engine_use(engine, next);
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     assembly_close(status == PYRA_OK ? previous : next);
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     return status;
 }
 
@@ -41,10 +41,10 @@ pyra_status pyra_reconfigure(pyra_engine *engine, const pyra_config *config, pyr
     if (!engine_enter_exclusive(engine))
         return PYRA_AGAIN;
 
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
     assembly *next = NULL;
-    pyra_status status = assembly_open(&next, &merged, NULL, error);
-    pthread_mutex_lock(&engine->lock);
+    pyra_status status = assembly_open(&next, &merged, NULL, NULL, error);
+    engine_lock(engine);
     if (status == PYRA_OK)
         status = reconfigure_to(engine, next, given.keep_state, error);
     engine_leave_exclusive(engine);

@@ -1,8 +1,6 @@
 /* The streaming calls. */
-#include "engine.h"
+#include "calls.h"
 #include "failure.h"
-
-#include <errno.h>
 
 #define LONGEST_TIMEOUT_NS (INT64_MAX / 2)
 
@@ -18,21 +16,19 @@ static pyra_status await_status(pyra_engine *engine, bool receiving, int64_t tim
     if (status != PYRA_AGAIN || timeout_ns == 0)
         return status;
     const bool is_endless = timeout_ns < 0 || timeout_ns > LONGEST_TIMEOUT_NS;
-    const int64_t until_ns = monotonic_ns() + (is_endless ? LONGEST_TIMEOUT_NS : timeout_ns);
+    const int64_t until_ns = is_endless ? NEVER_NS : monotonic_ns() + timeout_ns;
     pthread_cond_t *change =
         receiving ? &engine->receive_gate.waiters : &engine->acquire_gate.waiters;
-    const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
-    for (int code = 0; status == PYRA_AGAIN && code != ETIMEDOUT;
+    for (bool has_time = true; status == PYRA_AGAIN && has_time;
          status = status_now(engine, receiving))
-        code = is_endless ? pthread_cond_wait(change, &engine->lock)
-                          : pthread_cond_clockwait(change, &engine->lock, CLOCK_MONOTONIC, &until);
+        has_time = engine_wait(engine, change, until_ns);
     return status;
 }
 
 static void advance_and_unlock(pyra_engine *engine)
 {
     engine_advance(engine, monotonic_ns());
-    pthread_mutex_unlock(&engine->lock);
+    engine_unlock(engine);
 }
 
 pyra_status pyra_acquire(pyra_engine *engine, int64_t timeout_ns, pyra_frame **frame,
@@ -42,7 +38,7 @@ pyra_status pyra_acquire(pyra_engine *engine, int64_t timeout_ns, pyra_frame **f
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_acquire: `frame` is NULL");
     *frame = NULL;
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const int64_t asked_ns = monotonic_ns();
     pyra_status status = engine_acquire_status(engine, asked_ns);
     const bool must_wait = status == PYRA_AGAIN;
@@ -58,25 +54,15 @@ pyra_status pyra_acquire(pyra_engine *engine, int64_t timeout_ns, pyra_frame **f
 
 pyra_status pyra_submit(pyra_engine *engine, pyra_frame *frame, pyra_error *error)
 {
-    RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
-    loan *lent = assembly_find_loan(engine->assembly, frame);
-    pyra_status status = engine->flow.is_finished ? PYRA_END : PYRA_OK;
-    if (!lent || lent->is_output)
-        status = FAIL(error, PYRA_ERROR_ARGUMENT,
-                      "pyra_submit: the frame is not on loan from pyra_acquire of this engine");
-    else if (status == PYRA_END)
-        engine_end_loan(engine, lent);
-    else
-        engine_submit(engine, lent, (device_route){0});
-    pthread_mutex_unlock(&engine->lock);
-    return status;
+    loan *lent = NULL;
+    RETURN_IF_FAILED(submit_begin(engine, frame, __func__, &lent, error));
+    return submit_end(engine, lent, (frame_route){0}, PYRA_OK);
 }
 
 pyra_status pyra_skip(pyra_engine *engine, pyra_error *error)
 {
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     const pyra_status status = engine->flow.is_finished ? PYRA_END : PYRA_OK;
     if (status == PYRA_OK)
         flow_skip(&engine->flow, monotonic_ns());
@@ -91,7 +77,7 @@ pyra_status pyra_receive(pyra_engine *engine, int64_t timeout_ns, pyra_frame **f
         return FAIL(error, PYRA_ERROR_ARGUMENT, "pyra_receive: `frame` is NULL");
     *frame = NULL;
     RETURN_IF_FAILED(engine_admit(engine, __func__, error));
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     if (engine_receive_status(engine) == PYRA_AGAIN)
         flow_note_idle_consumer(&engine->flow);
     loan *lent = NULL;
@@ -107,7 +93,7 @@ void pyra_release(pyra_engine *engine, pyra_frame *frame)
 {
     if (engine_admit(engine, __func__, NULL) != PYRA_OK)
         return;
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     loan *lent = assembly_find_loan(engine->assembly, frame);
     if (lent)
         engine_end_loan(engine, lent);
@@ -118,7 +104,7 @@ void pyra_finish(pyra_engine *engine, pyra_finish_mode mode)
 {
     if (engine_admit(engine, __func__, NULL) != PYRA_OK)
         return;
-    pthread_mutex_lock(&engine->lock);
+    engine_lock(engine);
     flow_finish(&engine->flow, mode);
     advance_and_unlock(engine);
 }

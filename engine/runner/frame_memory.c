@@ -12,16 +12,18 @@
 #include <unistd.h>
 
 #define PAGE_BYTES 4096 /* the smallest there is */
+#define GAUGE_BYTES 64  /* a cache line */
 
 frame_memory frame_memory_measure(const frame_plan *plan, frame_counts counts)
 {
     frame_memory memory = {.counts = counts, .file = -1};
-    memory.constants_offset_bytes = round_up(plan->input_bytes, 64);
+    memory.constants_offset_bytes = round_up(plan->input_bytes, 64) + GAUGE_BYTES;
     memory.input_slot_bytes =
         round_up(memory.constants_offset_bytes + plan->constant_bytes, PAGE_BYTES);
     memory.output_slot_bytes = round_up(plan->output_bytes, PAGE_BYTES);
-    memory.shared_bytes = memory.input_slot_bytes * (size_t)counts.inputs +
-                          memory.output_slot_bytes * (size_t)counts.shared_outputs;
+    memory.shared_bytes =
+        memory.input_slot_bytes * (size_t)counts.inputs +
+        memory.output_slot_bytes * (size_t)(counts.shared_outputs - counts.lent_outputs);
     memory.reserve_bytes = memory.output_slot_bytes * (size_t)counts.reserve_outputs;
     return memory;
 }
@@ -55,8 +57,10 @@ static pyra_status create_file(frame_memory *memory, pyra_error *error)
     return PYRA_OK;
 }
 
-pyra_status frame_memory_create(frame_memory *memory, bool for_workers, pyra_error *error)
+pyra_status frame_memory_create(frame_memory *memory, const lent_memory *lent, bool for_workers,
+                                pyra_error *error)
 {
+    memory->lent = *lent;
     const int unshared = MAP_PRIVATE | MAP_ANONYMOUS;
     pyra_status status = for_workers ? create_file(memory, error) : PYRA_OK;
     if (status == PYRA_OK)
@@ -69,13 +73,35 @@ pyra_status frame_memory_create(frame_memory *memory, bool for_workers, pyra_err
     return status;
 }
 
-pyra_status frame_memory_attach(frame_memory *memory, int file, pyra_error *error)
+frame_files frame_memory_files(const frame_memory *memory)
 {
+    frame_files files = {1 + memory->lent.extents.count, {memory->file}};
+    for (int i = 1; i < files.count; i++)
+        files.at[i] = memory->lent.buffers[i - 1].file;
+    return files;
+}
+
+pyra_status frame_memory_attach(frame_memory *memory, const lent_extents *lent,
+                                const frame_files *files, pyra_error *error)
+{
+    if (files->count != 1 + lent->count)
+        return FAIL(error, PYRA_ERROR_SYSTEM, "the worker has too few descriptors (ulimit -n)");
+    const int file = files->at[0];
     struct stat status;
     if (fstat(file, &status) != 0 ||
         (size_t)status.st_size != FRAME_MEMORY_PREFACE_BYTES + memory->shared_bytes)
         return FAIL(error, PYRA_ERROR_BACKEND, "the host's frame memory does not fit the plan");
-    return map(&memory->shared, memory->shared_bytes, MAP_SHARED, file, error);
+    RETURN_IF_FAILED(map(&memory->shared, memory->shared_bytes, MAP_SHARED, file, error));
+    return lent_memory_attach(&memory->lent, lent, files->at + 1, error);
+}
+
+int frame_memory_spans(const frame_memory *memory, host_span spans[MAX_HOST_SPANS])
+{
+    spans[0] = (host_span){memory->shared, memory->shared_bytes};
+    for (int i = 0; i < memory->lent.extents.count; i++)
+        spans[1 + i] =
+            (host_span){memory->lent.buffers[i].mapping, memory->lent.buffers[i].mapped_bytes};
+    return 1 + memory->lent.extents.count;
 }
 
 void frame_memory_free(frame_memory *memory)
@@ -85,6 +111,7 @@ void frame_memory_free(frame_memory *memory)
     if (memory->reserve)
         munmap(memory->reserve, memory->reserve_bytes);
     close_descriptor(memory->file);
+    lent_memory_free(&memory->lent);
     memory->shared = memory->reserve = NULL;
     memory->file = -1;
 }
@@ -114,11 +141,24 @@ void *frame_memory_constants(const frame_memory *memory, int slot)
     return (uint8_t *)frame_memory_input(memory, slot) + memory->constants_offset_bytes;
 }
 
+_Atomic uint64_t *frame_memory_gauge(const frame_memory *memory, int slot)
+{
+    return (void *)((uint8_t *)frame_memory_constants(memory, slot) - GAUGE_BYTES);
+}
+
 void *frame_memory_output(const frame_memory *memory, int slot)
 {
     const int reserve_slot = slot - memory->counts.shared_outputs;
     if (reserve_slot >= 0)
         return memory->reserve + memory->output_slot_bytes * (size_t)reserve_slot;
+    if (slot < memory->counts.lent_outputs)
+        return memory->lent.buffers[slot].view;
     return (uint8_t *)frame_memory_input(memory, memory->counts.inputs) +
-           memory->output_slot_bytes * (size_t)slot;
+           memory->output_slot_bytes * (size_t)(slot - memory->counts.lent_outputs);
+}
+
+void *frame_memory_result(const frame_memory *memory, int slot)
+{
+    return slot < memory->counts.lent_outputs ? memory->lent.buffers[slot].data
+                                              : frame_memory_output(memory, slot);
 }

@@ -2,7 +2,8 @@
 #ifndef ENGINE_RUNNER_FRAME_MEMORY_H
 #define ENGINE_RUNNER_FRAME_MEMORY_H
 
-#include "plan.h"
+#include "backend.h"
+#include "lent_memory.h"
 
 #include <stdbool.h>
 
@@ -11,24 +12,39 @@
 
 typedef struct frame_counts {
     int inputs, shared_outputs, reserve_outputs;
+    int lent_outputs; /* the first of the shared ones are the caller's */
 } frame_counts;
+
+/* What a worker needs to map them all: the memfd, and then a file for each lent buffer. */
+typedef struct frame_files {
+    int count;
+    int at[1 + PYRA_MAX_BUFFERS];
+} frame_files;
 
 typedef struct frame_memory {
     frame_counts counts;
-    size_t constants_offset_bytes; /* in an input slot, after the pixels */
+    size_t constants_offset_bytes; /* in an input slot, after the pixels and the gauge */
     size_t input_slot_bytes, output_slot_bytes;
     size_t shared_bytes, reserve_bytes;
     uint8_t *shared, *reserve;
     int file; /* -1 without workers */
+    lent_memory lent;
 } frame_memory;
 
 /* Sizes only: it owns nothing until one of the next two succeeds. */
 frame_memory frame_memory_measure(const frame_plan *plan, frame_counts counts);
 
-pyra_status frame_memory_create(frame_memory *memory, bool for_workers, pyra_error *error);
+/* It takes `lent` over, after an error too. */
+pyra_status frame_memory_create(frame_memory *memory, const lent_memory *lent, bool for_workers,
+                                pyra_error *error);
 
-/* A worker's view of the host's `file`, which stays the caller's. */
-pyra_status frame_memory_attach(frame_memory *memory, int file, pyra_error *error);
+/* A worker's view of the host's `files`, which stay the caller's. */
+frame_files frame_memory_files(const frame_memory *memory);
+pyra_status frame_memory_attach(frame_memory *memory, const lent_extents *lent,
+                                const frame_files *files, pyra_error *error);
+
+/* All that a card may copy to or from. Returns how many there are. */
+int frame_memory_spans(const frame_memory *memory, host_span spans[MAX_HOST_SPANS]);
 
 void frame_memory_free(frame_memory *memory);
 
@@ -40,6 +56,10 @@ void frame_memory_map_pages(const frame_memory *memory);
 
 void *frame_memory_input(const frame_memory *memory, int slot);
 void *frame_memory_constants(const frame_memory *memory, int slot);
+_Atomic uint64_t *frame_memory_gauge(const frame_memory *memory, int slot); /* see slices.h */
 void *frame_memory_output(const frame_memory *memory, int slot);
+
+/* The same bytes, at the address that the caller knows if they are lent. */
+void *frame_memory_result(const frame_memory *memory, int slot);
 
 #endif

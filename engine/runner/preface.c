@@ -21,6 +21,7 @@ typedef struct preface {
     build_stamp stamp;
     pyra_config config;
     frame_counts counts;
+    lent_extents lent;
     device_table devices;
     int depth;
     int is_huge, touches_early;
@@ -52,6 +53,7 @@ pyra_status preface_write(const workload *work, pyra_error *error)
     text->stamp = this_build;
     text->config = work->config;
     text->counts = work->memory.counts;
+    text->lent = work->memory.lent.extents;
     if (work->devices.is_exported)
         text->devices = work->devices;
     text->depth = work->depth;
@@ -86,17 +88,19 @@ static pyra_status read_preface(preface *text, int file, pyra_error *error)
         return FAIL(error, PYRA_ERROR_BACKEND,
                     "pyrapipe-worker and the running library are of different versions");
     if (!is_within(text->step_count, PYRA_MAX_STEPS) || !is_within(text->depth, MAX_DEPTH) ||
-        text->devices.count > MAX_DEVICE_BUFFERS || !is_within(text->counts.inputs, MAX_SLOTS) ||
+        text->devices.count > 1 + PYRA_CUDA_MAX_BUFFERS ||
+        !is_within(text->counts.inputs, MAX_SLOTS) ||
         !is_within(text->counts.shared_outputs, MAX_SLOTS))
         return FAIL(error, PYRA_ERROR_BACKEND, "the worker got a plan that makes no sense");
     text->counts.reserve_outputs = 0;
     return PYRA_OK;
 }
 
-static pyra_status follow_preface(adopted_workload *adopted, int file, pyra_error *error)
+static pyra_status follow_preface(adopted_workload *adopted, const frame_files *files,
+                                  pyra_error *error)
 {
     preface text;
-    RETURN_IF_FAILED(read_preface(&text, file, error));
+    RETURN_IF_FAILED(read_preface(&text, files->count ? files->at[0] : -1, error));
     workload *work = &adopted->work;
     work->chain.step_count = text.step_count;
     for (int step = 0; step < text.step_count; step++) {
@@ -122,17 +126,17 @@ static pyra_status follow_preface(adopted_workload *adopted, int file, pyra_erro
         work->plan.constant_bytes != text.constant_bytes)
         return FAIL(error, PYRA_ERROR_PLUGIN, "a plugin has changed since the engine was opened");
     work->memory = frame_memory_measure(&work->plan, text.counts);
-    return frame_memory_attach(&work->memory, file, error);
+    return frame_memory_attach(&work->memory, &text.lent, files, error);
 }
 
-pyra_status preface_adopt(workload **adopted, int file, pyra_error *error)
+pyra_status preface_adopt(workload **adopted, const frame_files *files, pyra_error *error)
 {
     adopted_workload *self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY(error, sizeof *self, "the worker's plan");
     self->work.memory.file = -1;
     *adopted = &self->work;
-    return follow_preface(self, file, error);
+    return follow_preface(self, files, error);
 }
 
 void preface_abandon(workload *adopted)

@@ -8,7 +8,7 @@ pyra_status preface_write(const workload *work, pyra_error *error);
 
 /* Loads the plugins, plans as the host did, and maps the frames. `*adopted` needs preface_abandon
  * whatever the result. */
-pyra_status preface_adopt(workload **adopted, int file, pyra_error *error);
+pyra_status preface_adopt(workload **adopted, const frame_files *files, pyra_error *error);
 void preface_abandon(workload *adopted); /* NULL is fine */
 
 #endif

@@ -13,7 +13,7 @@
 
 typedef union file_passage {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
+    char bytes[CMSG_SPACE(sizeof((frame_files *)0)->at)];
 } file_passage;
 
 /* Whether `bytes` from the socket make a message that is safe to act on. */
@@ -28,12 +28,13 @@ static bool request_is_valid(const runner_request *message, size_t bytes,
         return false;
     if (message->kind == REQUEST_CHECK)
         return true;
-    const device_route *route = &message->route;
-    if (route->mode > DEVICE_QUEUED || (uint32_t)route->input >= MAX_DEVICE_BUFFERS ||
-        (uint32_t)route->output >= MAX_DEVICE_BUFFERS)
+    const frame_route *route = &message->route;
+    if (route->mode > DEVICE_QUEUED || (uint32_t)route->input > PYRA_MAX_BUFFERS ||
+        (uint32_t)route->output > PYRA_MAX_BUFFERS || (uint32_t)route->worker >= BERTH_OUTPUTS)
         return false;
-    return message->kind == REQUEST_JOB && message->drill <= PYRA_DRILL_ILLEGAL_ADDRESS &&
-           message->input >= 0 && message->input < counts->inputs && message->output >= 0 &&
+    return (message->kind == REQUEST_JOB || message->kind == REQUEST_PRELOAD) &&
+           message->drill <= PYRA_DRILL_ILLEGAL_ADDRESS && message->input >= 0 &&
+           message->input < counts->inputs && message->output >= 0 &&
            message->output < counts->shared_outputs + counts->reserve_outputs;
 }
 
@@ -65,19 +66,20 @@ static bool answer_is_valid(const runner_answer *message)
            message->elapsed_ns >= 0 && message->elapsed_ns <= MAX_ELAPSED_NS;
 }
 
-bool request_send(int socket, const runner_request *message, int file)
+bool request_send(int socket, const runner_request *message, const frame_files *files)
 {
     runner_request copy = *message;
     struct iovec part = {&copy, sizeof copy};
     struct msghdr packet = {.msg_iov = &part, .msg_iovlen = 1};
     file_passage passage = {.bytes = {0}};
-    if (file >= 0) {
-        passage.header.cmsg_len = CMSG_LEN(sizeof file);
+    if (files && files->count) {
+        const size_t bytes = (size_t)files->count * sizeof *files->at;
+        passage.header.cmsg_len = CMSG_LEN(bytes);
         passage.header.cmsg_level = SOL_SOCKET;
         passage.header.cmsg_type = SCM_RIGHTS;
-        memcpy(passage.bytes + CMSG_LEN(0), &file, sizeof file);
+        memcpy(passage.bytes + CMSG_LEN(0), files->at, bytes);
         packet.msg_control = &passage;
-        packet.msg_controllen = sizeof passage;
+        packet.msg_controllen = CMSG_SPACE(bytes);
     }
     return sendmsg(socket, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof copy;
 }
@@ -97,7 +99,7 @@ pyra_status answer_receive(int socket, runner_answer *message)
 }
 
 pyra_status request_receive(int socket, const frame_counts *counts, runner_request *message,
-                            int *file)
+                            frame_files *files)
 {
     struct iovec part = {message, sizeof *message};
     file_passage passage = {.bytes = {0}};
@@ -106,13 +108,16 @@ pyra_status request_receive(int socket, const frame_counts *counts, runner_reque
                             .msg_control = &passage,
                             .msg_controllen = sizeof passage};
     *message = (runner_request){0};
-    *file = -1;
+    files->count = 0;
     const ssize_t bytes =
         TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC | MSG_TRUNC));
     if (bytes <= 0)
         return PYRA_END;
-    if (packet.msg_controllen >= CMSG_LEN(sizeof *file) && passage.header.cmsg_type == SCM_RIGHTS)
-        memcpy(file, passage.bytes + CMSG_LEN(0), sizeof *file);
+    if (packet.msg_controllen > CMSG_LEN(0) && passage.header.cmsg_type == SCM_RIGHTS) {
+        const size_t passed = SMALLER(passage.header.cmsg_len - CMSG_LEN(0), sizeof files->at);
+        memcpy(files->at, passage.bytes + CMSG_LEN(0), passed);
+        files->count = (int)(passed / sizeof *files->at);
+    }
     return request_is_valid(message, (size_t)bytes, counts) ? PYRA_OK : PYRA_ERROR_ARGUMENT;
 }
 

@@ -2,8 +2,8 @@
 #ifndef ENGINE_RUNNER_PROTOCOL_H
 #define ENGINE_RUNNER_PROTOCOL_H
 
-#include "device_frames.h"
 #include "frame_memory.h"
+#include "route.h"
 
 #define WORKER_NAME "pyrapipe-worker"
 #define WORKER_SOCKET 3 /* its descriptor there */
@@ -12,13 +12,14 @@
 /* An upgrade may put a worker of another version under a running host, and it must be able to say
  * so. Hence every version takes REQUEST_SETUP at any length, and keeps ANSWER_FAILED as it is.
  * Raise this number with any other change to the messages or the preface. */
-#define PROTOCOL_REVISION 3
+#define PROTOCOL_REVISION 4
 
 typedef enum request_kind {
-    REQUEST_SETUP = 1, /* take up a new workload; a process gets its memfd with this */
+    REQUEST_SETUP = 1, /* take up a new workload; a process gets its files with this */
     REQUEST_JOB,
-    REQUEST_CHECK, /* compute the known-answer frame */
-    REQUEST_ROUSE  /* a job is about to come, so stay awake for it; there is no answer */
+    REQUEST_CHECK,  /* compute the known-answer frame */
+    REQUEST_ROUSE,  /* a job is about to come, so stay awake for it; there is no answer */
+    REQUEST_PRELOAD /* the same, and the start of its input is there to be uploaded */
 } request_kind;
 
 /* What a setup does with the back end of the workload before. */
@@ -35,7 +36,8 @@ typedef struct runner_request {
     int32_t input, output; /* slots */
     uint8_t restart_state, verify;
     uint8_t manner, on_cuda; /* of a setup */
-    device_route route;
+    frame_route route;
+    uint64_t filled_bytes; /* of a preload */
 } runner_request;
 
 typedef enum answer_kind {
@@ -57,15 +59,15 @@ typedef struct runner_answer {
     chain_readings readings; /* of DONE. Where they are known, the values follow that terminator */
 } runner_answer;
 
-/* The supervisor's side, which never blocks. `file` is -1 or a descriptor to pass along.
+/* The supervisor's side, which never blocks. `files` is NULL, or is passed along.
  * Receiving gives PYRA_AGAIN, PYRA_END once the runner has hung up, or an error for nonsense. */
-bool request_send(int socket, const runner_request *message, int file);
+bool request_send(int socket, const runner_request *message, const frame_files *files);
 pyra_status answer_receive(int socket, runner_answer *message);
 
-/* The runner's side, which blocks. `counts` is NULL without a workload. `*file` becomes -1 or a
- * descriptor for the caller to close. */
+/* The runner's side, which blocks. `counts` is NULL without a workload. The caller closes `files`.
+ */
 pyra_status request_receive(int socket, const frame_counts *counts, runner_request *message,
-                            int *file);
+                            frame_files *files);
 bool answer_send(int socket, runner_answer message, const char *text);
 void answer_send_failure(int socket, pyra_status status, const pyra_error *error);
 

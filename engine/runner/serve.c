@@ -1,7 +1,6 @@
 #include "serve.h"
 
 #include "clock.h"
-#include "descriptor.h"
 #include "failure.h"
 #include "preface.h"
 #include "protocol.h"
@@ -26,13 +25,13 @@ static uint64_t device_used_bytes(const service *self)
 }
 
 static pyra_status take_up(const service *self, runner_station *next, const runner_request *message,
-                           int file, pyra_error *error)
+                           const frame_files *files, pyra_error *error)
 {
     const serve_options *options = self->options;
     if (message->manner == SETUP_INSTEAD)
         station_vacate(self->present);
     if (!options->work)
-        RETURN_IF_FAILED(preface_adopt(&next->adopted, file, error));
+        RETURN_IF_FAILED(preface_adopt(&next->adopted, files, error));
     next->work = options->work ? *options->work : next->adopted;
     RETURN_IF_FAILED(station_open(next, message->on_cuda && !options->is_cover, options->is_cover,
                                   options->socket, error));
@@ -48,11 +47,12 @@ static void note_setup(const service *self, bool is_under_way)
         *self->options->is_setting_up = is_under_way;
 }
 
-static pyra_status set_up(service *self, const runner_request *message, int file, pyra_error *error)
+static pyra_status set_up(service *self, const runner_request *message, const frame_files *files,
+                          pyra_error *error)
 {
     runner_station *next = &self->stations[self->present == self->stations];
     note_setup(self, true);
-    const pyra_status status = take_up(self, next, message, file, error);
+    const pyra_status status = take_up(self, next, message, files, error);
     station_close(status == PYRA_OK ? self->present : next);
     note_setup(self, false);
     runner_answer answer = {.kind = ANSWER_REFUSED, .status = status};
@@ -79,14 +79,24 @@ static pyra_status run_job(service *self, const runner_request *message, pyra_er
     if (is_process && message->drill == PYRA_DRILL_HANG && !on_cuda)
         for (;;)
             pause();
+    const frame_route *route = &message->route;
+    const void *input =
+        route->input && route->mode == DEVICE_NONE
+            ? lent_memory_reach(&memory->lent, *route, station->work->plan.input_bytes)
+            : frame_memory_input(memory, message->input);
+    if (!input)
+        return FAIL(error, PYRA_ERROR_STATE, "the frame lies in no buffer that was lent");
+    const slice_gauge gauge = {frame_memory_gauge(memory, message->input),
+                               slice_mark(message->frame_number, message->output)};
     const backend_job job = {.frame_number = message->frame_number,
-                             .input = frame_memory_input(memory, message->input),
+                             .input = input,
                              .constants = frame_memory_constants(memory, message->input),
                              .output = frame_memory_output(memory, message->output),
                              .restart_state = message->restart_state != 0,
                              .verify = message->verify && station->work->config.verify_every > 0,
                              .drill = (pyra_drill)message->drill,
-                             .route = message->route};
+                             .route = *route,
+                             .gauge = route->is_sliced ? gauge : (slice_gauge){0}};
     return lanes_start(&station->lanes, &job, error);
 }
 
@@ -106,23 +116,38 @@ static void stay_awake(int socket)
         continue;
 }
 
+static pyra_status preload(const service *self, const runner_request *message, pyra_error *error)
+{
+    const runner_station *station = self->present;
+    backend *hardware = station->hardware;
+    const backend_job job = {.frame_number = message->frame_number,
+                             .input = frame_memory_input(&station->work->memory, message->input)};
+    if (hardware->preload)
+        RETURN_IF_FAILED(hardware->preload(hardware, &job, message->filled_bytes, error));
+    stay_awake(self->options->socket);
+    return PYRA_OK;
+}
+
 static pyra_status serve_one(service *self, pyra_error *error)
 {
     const workload *work = self->present->hardware ? self->present->work : NULL;
     runner_request message;
-    int file = -1;
-    pyra_status status =
-        request_receive(self->options->socket, work ? &work->memory.counts : NULL, &message, &file);
+    frame_files files;
+    pyra_status status = request_receive(self->options->socket, work ? &work->memory.counts : NULL,
+                                         &message, &files);
     if (status < 0)
         describe_failure(error, "the worker got a request that makes no sense");
     else if (status == PYRA_OK && message.kind == REQUEST_SETUP)
-        status = set_up(self, &message, file, error);
+        status = set_up(self, &message, &files, error);
     else if (status == PYRA_OK && message.kind == REQUEST_ROUSE)
         stay_awake(self->options->socket);
+    else if (status == PYRA_OK && work && message.kind == REQUEST_PRELOAD)
+        status = preload(self, &message, error);
     else if (status == PYRA_OK && work)
         status =
             message.kind == REQUEST_JOB ? run_job(self, &message, error) : run_check(self, error);
-    close_descriptor(file);
+    for (int i = 0; i < files.count; i++)
+        close(files.at[i]);
     return status;
 }
 

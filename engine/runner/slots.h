@@ -4,8 +4,10 @@
 
 #include <pyrapipe/pyrapipe.h>
 
+#include <stdbool.h>
+
 #define NO_SLOT (-1)
-#define MAX_DEPTH 4 /* jobs with the supervisor: one for each lane, and one on its way */
+#define MAX_DEPTH 16 /* jobs with the supervisor */
 #define MAX_SLOTS (PYRA_MAX_QUEUE_FRAMES + 2 * MAX_DEPTH + 1)
 
 typedef struct slot_pool {
@@ -16,6 +18,8 @@ typedef struct slot_pool {
 typedef struct frame_slots {
     slot_pool inputs, outputs;
     int shared_outputs; /* the outputs after these are the reserve, which no worker maps */
+    bool take_turns;    /* the inputs, so that neighbouring frames on the GPU can overlap */
+    int next_input;
 } frame_slots;
 
 /* The lowest free slot in a range, so that a shallow queue stays in the cache. */

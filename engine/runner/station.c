@@ -3,9 +3,10 @@
 #include "clock.h"
 #include "failure.h"
 #include "preface.h"
-#include "sizes.h"
 
 #include <sys/mman.h>
+
+_Static_assert(MAX_DEPTH <= BACKEND_MAX_LANES, "each job has a lane");
 
 static pyra_status time_frames(runner_station *self, uint8_t *scratch, pyra_error *error)
 {
@@ -46,14 +47,14 @@ pyra_status station_open(runner_station *self, bool on_cuda, bool is_cover, int 
     if (self->adopted && work->touches_early && !on_cuda) /* CUDA pins them itself */
         frame_memory_map_pages(&work->memory);
     const backend_opener opener = on_cuda ? cuda_backend_open : cpu_backend_open;
+    host_span spans[MAX_HOST_SPANS];
     const backend_options settings = {.device = config->device,
                                       .threads = config->threads,
-                                      .lanes =
-                                          on_cuda ? SMALLER(work->depth, BACKEND_MAX_LANES) : 1,
+                                      .lanes = on_cuda ? work->depth : 1,
                                       .can_verify = config->verify_every > 0,
                                       .devices = &work->devices,
-                                      .frame_memory = work->memory.shared,
-                                      .frame_memory_bytes = work->memory.shared_bytes};
+                                      .spans = spans,
+                                      .span_count = frame_memory_spans(&work->memory, spans)};
     RETURN_IF_FAILED(opener(&work->plan, &settings, &self->hardware, error));
     if (!is_cover)
         RETURN_IF_FAILED(known_answer_open(&self->check, work, opener, error));

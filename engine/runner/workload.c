@@ -7,22 +7,33 @@
 #define DEFAULT_QUEUE_FRAMES 8
 #define COMFORTABLE_BYTES ((size_t)1 << 30)
 #define SMALL_BYTES ((size_t)16 << 20)
-#define CPU_DEPTH 2 /* one frame runs and the next is at hand */
+#define CPU_DEPTH 2  /* one frame runs and the next is at hand */
+#define CARD_DEPTH 4 /* and one uploads and one downloads */
+
+static int wanted_depth(const workload *work)
+{
+    /* The card takes long to turn from the caller's context to a worker's, so each turn should have
+     * many frames. */
+    if (work->has_device_queue && work->config.isolation == PYRA_ISOLATION_PROCESS)
+        return MAX_DEPTH;
+    return config_has_workers(&work->config) ? CARD_DEPTH : CPU_DEPTH;
+}
 
 /* Returns the bytes that a queue of this length takes. */
-static size_t size_queue(workload *work, int queue_frames)
+static size_t size_queue(workload *work, int queue_frames, int lent_outputs)
 {
     const pyra_config *config = &work->config;
     const bool has_workers = config_has_workers(config);
     work->config.queue_frames = queue_frames;
-    work->depth = SMALLER(queue_frames, has_workers ? MAX_DEPTH : CPU_DEPTH);
+    work->depth = SMALLER(queue_frames, wanted_depth(work));
     /* Two workers may each sit on `depth` outputs that will lose, and the CPU must still find one.
      * A policy that drops needs an input to fill while the queue is full. */
     const int spare = has_workers ? work->depth : 0;
+    const int outputs = queue_frames + spare + (config->underrun == PYRA_UNDERRUN_REPEAT);
     const frame_counts counts = {.inputs = queue_frames + (config->overrun != PYRA_OVERRUN_BLOCK),
-                                 .shared_outputs = queue_frames + spare +
-                                                   (config->underrun == PYRA_UNDERRUN_REPEAT),
-                                 .reserve_outputs = spare};
+                                 .shared_outputs = LARGER(outputs, lent_outputs),
+                                 .reserve_outputs = spare,
+                                 .lent_outputs = lent_outputs};
     work->memory = frame_memory_measure(&work->plan, counts);
     return work->memory.shared_bytes + work->memory.reserve_bytes;
 }
@@ -30,13 +41,14 @@ static size_t size_queue(workload *work, int queue_frames)
 static int default_queue_frames(workload *work, size_t free_bytes)
 {
     int frames = DEFAULT_QUEUE_FRAMES;
-    while (frames > 2 && size_queue(work, frames) > SMALLER(COMFORTABLE_BYTES, free_bytes / 4))
+    while (frames > 2 && size_queue(work, frames, 0) > SMALLER(COMFORTABLE_BYTES, free_bytes / 4))
         frames--;
-    return size_queue(work, frames) > SMALLER(4 * COMFORTABLE_BYTES, free_bytes / 2) ? 1 : frames;
+    return size_queue(work, frames, 0) > SMALLER(4 * COMFORTABLE_BYTES, free_bytes / 2) ? 1
+                                                                                        : frames;
 }
 
 pyra_status workload_create(workload *work, const pyra_config *config, const effect_chain *chain,
-                            pyra_error *error)
+                            const workload_extras *extras, pyra_error *error)
 {
     RETURN_IF_FAILED(plan_make(&work->plan, config, chain, error));
     work->config = *config;
@@ -45,19 +57,25 @@ pyra_status workload_create(workload *work, const pyra_config *config, const eff
     work->config.on_event = NULL;
     work->config.user = NULL;
     work->chain = *chain;
+    work->has_device_queue = extras->has_device_queue;
+    lent_memory lent = {0};
+    RETURN_IF_FAILED(lent_memory_open(&lent, extras->lent, extras->lent_count, &work->plan,
+                                      config_has_workers(config), error));
 
     const size_t free_bytes = free_host_bytes();
     const int frames =
         config->queue_frames ? config->queue_frames : default_queue_frames(work, free_bytes);
-    const size_t bytes = size_queue(work, frames);
-    if (bytes > free_bytes)
+    const size_t bytes = size_queue(work, frames, lent.extents.outputs);
+    if (bytes > free_bytes) {
+        lent_memory_free(&lent);
         return FAIL(error, PYRA_ERROR_MEMORY,
                     "a queue of %d at %dx%d needs %zu bytes of host memory and %zu are free",
                     frames, config->width, config->height, bytes, free_bytes);
+    }
     work->is_huge = bytes > 2 * COMFORTABLE_BYTES;
     /* An unpaced run may be a single photograph, which should not pay for a whole queue. */
     work->touches_early = config->rate_num > 0 ? !work->is_huge : bytes <= SMALL_BYTES;
-    return frame_memory_create(&work->memory, config_has_workers(config), error);
+    return frame_memory_create(&work->memory, &lent, config_has_workers(config), error);
 }
 
 void workload_free(workload *work)
@@ -70,5 +88,6 @@ frame_slots workload_slots(const workload *work)
     const frame_counts *counts = &work->memory.counts;
     return (frame_slots){.inputs.count = counts->inputs,
                          .outputs.count = counts->shared_outputs + counts->reserve_outputs,
-                         .shared_outputs = counts->shared_outputs};
+                         .shared_outputs = counts->shared_outputs,
+                         .take_turns = work->has_device_queue};
 }

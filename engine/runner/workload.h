@@ -2,7 +2,7 @@
 #ifndef ENGINE_RUNNER_WORKLOAD_H
 #define ENGINE_RUNNER_WORKLOAD_H
 
-#include "device_frames.h"
+#include "device_table.h"
 #include "frame_memory.h"
 #include "slots.h"
 
@@ -13,9 +13,17 @@ typedef struct workload {
     frame_memory memory;
     device_table devices; /* empty unless frames come in device memory */
     int depth;            /* jobs with the supervisor at one time */
-    bool is_huge;         /* a frame takes so long that one is enough to warm up */
-    bool touches_early;   /* its buffers; else each costs page faults when it is first used */
+    bool has_device_queue;
+    bool is_huge;       /* a frame takes so long that one is enough to warm up */
+    bool touches_early; /* its buffers; else each costs page faults when it is first used */
 } workload;
+
+/* What a caller can add to a running engine's workload. */
+typedef struct workload_extras {
+    bool has_device_queue; /* frames in device memory are streamed */
+    const pyra_buffer *lent;
+    int lent_count;
+} workload_extras;
 
 /* False where the CPU of this process does everything. */
 static inline bool config_has_workers(const pyra_config *config)
@@ -26,7 +34,7 @@ static inline bool config_has_workers(const pyra_config *config)
 /* Plans, sizes the queue and maps the frames. The chain's catalogue must outlive the workload.
  * After an error there is nothing to free. */
 pyra_status workload_create(workload *work, const pyra_config *config, const effect_chain *chain,
-                            pyra_error *error);
+                            const workload_extras *extras, pyra_error *error);
 void workload_free(workload *work);
 
 /* With none of them held. */

@@ -163,11 +163,34 @@ frame_job *supervisor_collect(supervisor *self)
     return stream_collect(&self->decisions.stream);
 }
 
-void supervisor_rouse(const supervisor *self)
+static void forewarn(const supervisor *self, const runner_request *request)
 {
     const attempt_queue *queue = &self->decisions.stream.queues[self->decisions.card.active];
     if (queue->runner->state == RUNNER_READY && queue->count == 0 && !queue->runner->is_checking)
-        life_send(queue->runner, &(runner_request){.kind = REQUEST_ROUSE});
+        life_send(queue->runner, request);
+}
+
+void supervisor_rouse(const supervisor *self)
+{
+    forewarn(self, &(runner_request){.kind = REQUEST_ROUSE});
+}
+
+void supervisor_preload(const supervisor *self, uint64_t frame_number, int input,
+                        size_t filled_bytes)
+{
+    forewarn(self, &(runner_request){.kind = REQUEST_PRELOAD,
+                                     .frame_number = frame_number,
+                                     .input = input,
+                                     .filled_bytes = filled_bytes});
+}
+
+bool supervisor_is_idle(const supervisor *self)
+{
+    const policy_stream *stream = &self->decisions.stream;
+    const attempt_queue *queue = &stream->queues[0];
+    return queue->runner->state == RUNNER_READY && queue->runner->in_process && queue->count == 0 &&
+           queue->follows_caller && queue->is_in_step && queue->next_sequence == stream->next &&
+           stream->collected == stream->next && !stream->has_lost_state;
 }
 
 static void read_answers(supervisor *self, int index)

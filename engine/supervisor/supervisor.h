@@ -33,12 +33,20 @@ pyra_status supervisor_set_up(supervisor *self, const workload *work, frame_slot
 pyra_status supervisor_setup_status(const supervisor *self, pyra_error *error); /* or PYRA_AGAIN */
 
 /* `job` comes without a result, and stays in place until it is collected. At most work->depth do so
- * at one time, and one with a route is alone. */
+ * at one time, and one that is only queued comes first. */
 void supervisor_submit(supervisor *self, frame_job *job, int64_t now_ns);
 frame_job *supervisor_collect(supervisor *self); /* the next that has its result, or NULL */
 
 /* Says that a job will come within half a millisecond. */
 void supervisor_rouse(const supervisor *self);
+
+/* Says that so much of the input of the next job is in its slot, and may go to the card. */
+void supervisor_preload(const supervisor *self, uint64_t frame_number, int input,
+                        size_t filled_bytes);
+
+/* Whether the worker is a thread of this process that has no job, and whose last was only queued.
+ * Until the next submit, the caller may then queue further such jobs on its back end. */
+bool supervisor_is_idle(const supervisor *self);
 
 /* Call when the descriptor is readable or the time has come. */
 void supervisor_service(supervisor *self, int64_t now_ns);

@@ -197,7 +197,8 @@ enum {
     PYRA_FRAME_ON_CPU = 1 << 2,
     PYRA_FRAME_STATE_RESTARTED = 1 << 3, /* a temporal effect has lost its earlier frames */
     PYRA_FRAME_REPLAYED = 1 << 4,        /* it was started more than once */
-    PYRA_FRAME_VERIFIED = 1 << 5
+    PYRA_FRAME_VERIFIED = 1 << 5,
+    PYRA_FRAME_IN_PLACE = 1 << 6 /* it was read from a buffer that pyra_lend was given */
 };
 
 /* Lent by the engine. The producer writes the pixels, timestamp and tag, which come back with the

@@ -48,7 +48,7 @@ static pyra_status open_check(const char *effects, pyra_format format, known_ans
     config.range = PYRA_RANGE_LIMITED;
     config.matrix = PYRA_MATRIX_BT709;
     require(chain_parse(&chain, catalog, effects, error), error);
-    require(workload_create(&work, &config, &chain, error), error);
+    require(workload_create(&work, &config, &chain, &(workload_extras){0}, error), error);
     const pyra_status status = known_answer_open(check, &work, open_faulty, error);
     workload_free(&work);
     return status;

@@ -184,7 +184,7 @@ int main(int argc, char **argv)
     config.verify_every = 1;
     require(pyra_catalog_open(NULL, &catalog, NULL), NULL);
     require(chain_parse(&chain, catalog, NULL, NULL), NULL);
-    require(workload_create(&work, &config, &chain, NULL), NULL);
+    require(workload_create(&work, &config, &chain, &(workload_extras){0}, NULL), NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_runner_obeys_or_refuses_any_request),
         cmocka_unit_test(the_policy_survives_any_answer),

@@ -1,5 +1,5 @@
 /* The CUDA back end's symbols in a build without it. */
-#include "backend.h"
+#include "device_frames.h"
 
 #include "failure.h"
 
@@ -27,11 +27,10 @@ pyra_status pyra_device_query(int index, pyra_device_info *info, pyra_error *err
 }
 
 pyra_status device_frames_open(device_frames **opened, device_table *table, const frame_plan *plan,
-                               const pyra_config *config, const pyra_cuda_buffer *buffers,
-                               int count, bool may_export, pyra_error *error)
+                               const pyra_config *config, const device_offer *offer,
+                               pyra_error *error)
 {
-    (void)opened, (void)table, (void)plan, (void)config, (void)buffers, (void)count,
-        (void)may_export;
+    (void)opened, (void)table, (void)plan, (void)config, (void)offer;
     return refuse(error);
 }
 
@@ -40,18 +39,33 @@ void device_frames_close(device_frames *self)
     (void)self;
 }
 
-pyra_status device_frames_put(device_frames *self, const pyra_image *const *inputs,
-                              const pyra_image *output, struct CUstream_st *stream,
-                              void *input_slot, device_route *route, pyra_error *error)
+pyra_status device_frames_put(device_frames *self, const device_call *call, void *input_slot,
+                              frame_route *route, pyra_error *error)
 {
-    (void)self, (void)inputs, (void)output, (void)stream, (void)input_slot, (void)route;
+    (void)self, (void)call, (void)input_slot, (void)route;
     return refuse(error);
 }
 
-pyra_status device_frames_take(device_frames *self, const pyra_image *output,
-                               struct CUstream_st *stream, void *output_slot, device_route route,
-                               pyra_error *error)
+bool device_frames_watch(device_frames *self, frame_route route, uint64_t frame_number)
 {
-    (void)self, (void)output, (void)stream, (void)output_slot, (void)route;
+    (void)self, (void)route, (void)frame_number;
+    return false;
+}
+
+bool device_frames_launch(device_frames *self, const backend_job *job, backend_result *result)
+{
+    (void)self, (void)job, (void)result;
+    return false;
+}
+
+void device_frames_defer(device_frames *self, frame_route route)
+{
+    (void)self, (void)route;
+}
+
+pyra_status device_frames_take(device_frames *self, frame_route route, void *output_slot,
+                               pyra_image *output, pyra_error *error)
+{
+    (void)self, (void)route, (void)output_slot, (void)output;
     return refuse(error);
 }

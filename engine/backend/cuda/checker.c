@@ -12,12 +12,11 @@
 #define LINE_WORDS 8
 #define TASK_WORDS ((size_t)64 * PYRA_CHECKSUM_PAGE_WORDS)
 
-pyra_status checker_open(cuda_checker *checker, const cuda_device *device, CUstream stream,
-                         pyra_error *error)
+pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error)
 {
     static const char *const names[CHECK_KERNELS] = {
         "touch_up", "search_blocks", "move_state", "checksum", "compare", "flip", "trap", "stall"};
-    *checker = (cuda_checker){.device = device, .stream = stream};
+    *checker = (cuda_checker){.device = device};
     RETURN_IF_FAILED(cuda_load_code(device, pyra_fatbin, pyra_fatbin_architectures, "this pyrapipe",
                                     &checker->module, error));
     for (int i = 0; i < CHECK_KERNELS; i++)
@@ -32,7 +31,7 @@ void checker_close(cuda_checker *checker)
 }
 
 pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
-                            pyra_check_launch arguments, pyra_error *error)
+                            pyra_check_launch arguments, CUstream stream, pyra_error *error)
 {
     const cuda_device *device = checker->device;
     const size_t blocks = SMALLER(divide_up(arguments.bytes / 16, PYRA_CHECK_THREADS),
@@ -43,7 +42,7 @@ pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
                                    .blockDimX = blocks ? PYRA_CHECK_THREADS : 1,
                                    .blockDimY = 1,
                                    .blockDimZ = 1,
-                                   .hStream = checker->stream};
+                                   .hStream = stream};
     void *pointers[] = {&arguments};
     return CUDA_CALL(device, error, cuLaunchKernelEx, &config, checker->kernels[kernel], pointers,
                      NULL);

@@ -22,20 +22,18 @@ typedef enum check_kernel {
 
 typedef struct cuda_checker {
     const cuda_device *device;
-    CUstream stream;
     CUmodule module;
     CUfunction kernels[CHECK_KERNELS];
     bool overlaps; /* as of a module, for the kernels of motion */
 } cuda_checker;
 
 /* It starts as zeros, and is closed after an error too. */
-pyra_status checker_open(cuda_checker *checker, const cuda_device *device, CUstream stream,
-                         pyra_error *error);
+pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error);
 void checker_close(cuda_checker *checker);
 
 /* One thread where arguments.bytes is 0, else the whole card. */
 pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
-                            pyra_check_launch arguments, pyra_error *error);
+                            pyra_check_launch arguments, CUstream stream, pyra_error *error);
 
 /* What CHECK_CHECKSUM gives for the same bytes. */
 uint64_t host_checksum(team *threads, const void *data, size_t bytes);

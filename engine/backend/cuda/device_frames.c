@@ -1,17 +1,28 @@
 #include "device_frames.h"
 
-#include "device.h"
+#include "placement.h"
+#include "porter.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 _Static_assert(sizeof(CUipcMemHandle) == sizeof((device_buffer *)0)->handle, "a handle must fit");
 
+/* What a berth remembers of its frame's call. */
+typedef struct berth_call {
+    pyra_image output;
+    CUstream output_stream;
+    bool is_streamed, is_inline;
+} berth_call;
+
 struct device_frames {
     cuda_device device;
     const frame_plan *plan;
     device_table *table;
     bool uses_slots; /* the table is then empty */
+    device_hatch hatch;
+    berth_call *calls; /* by berth, from 1 */
+    porter *porter;    /* for streamed frames */
 };
 
 static pyra_status describe_buffer(const device_frames *self, device_buffer *buffer,
@@ -34,20 +45,6 @@ static pyra_status describe_buffer(const device_frames *self, device_buffer *buf
     return PYRA_OK;
 }
 
-static pyra_status add_staging(const device_frames *self, int index, size_t bytes,
-                               pyra_error *error)
-{
-    const cuda_device *device = &self->device;
-    device_buffer *buffer = &self->table->buffers[index];
-    CUdeviceptr address = 0;
-    CUDA_TRY(cuMemAlloc, &address, bytes);
-    *buffer = (device_buffer){.address = address, .bytes = bytes};
-    /* Kernels read the padding of rows, which no copy fills. */
-    CUDA_TRY(cuMemsetD8Async, address, 0, bytes, CU_STREAM_PER_THREAD);
-    CUDA_TRY(cuStreamSynchronize, CU_STREAM_PER_THREAD);
-    return describe_buffer(self, buffer, error);
-}
-
 /* Orin has no IPC, and on any integrated GPU a slot is as near as the device's own memory. */
 static bool can_export(const cuda_device *device)
 {
@@ -60,34 +57,39 @@ static bool can_export(const cuda_device *device)
     return result == CUDA_SUCCESS;
 }
 
-static pyra_status add_own_buffers(const device_frames *self, pyra_error *error)
+static pyra_status add_berths(const device_frames *self, pyra_error *error)
 {
     const cuda_device *device = &self->device;
     device_table *table = self->table;
-    RETURN_IF_FAILED(add_staging(self, STAGED_INPUT, self->plan->input_bytes, error));
-    RETURN_IF_FAILED(add_staging(self, STAGED_OUTPUT, self->plan->output_bytes, error));
-    if (table->is_exported) {
-        RETURN_IF_FAILED(add_staging(self, STAGED_OUTPUT + 1, self->plan->output_bytes, error));
-    } else {
-        CUDA_TRY(cuEventCreate, (CUevent *)&table->ready, CU_EVENT_DISABLE_TIMING);
-        CUDA_TRY(cuEventCreate, (CUevent *)&table->done, CU_EVENT_DISABLE_TIMING);
-    }
-    return PYRA_OK;
+    const size_t bytes = berth_offset_bytes(table, self->plan, 1 + table->berths, 0);
+    CUdeviceptr address = 0;
+    CUDA_TRY(cuMemAlloc, &address, bytes);
+    table->buffers[OWN_BUFFER] = (device_buffer){.address = address, .bytes = bytes};
+    /* Kernels read the padding of rows, which no copy fills. */
+    CUDA_TRY(cuMemsetD8Async, address, 0, bytes, CU_STREAM_PER_THREAD);
+    CUDA_TRY(cuStreamSynchronize, CU_STREAM_PER_THREAD);
+    return describe_buffer(self, &table->buffers[OWN_BUFFER], error);
 }
 
-static pyra_status fill_table(device_frames *self, const pyra_cuda_buffer *buffers, int count,
-                              bool may_export, pyra_error *error)
+static pyra_status fill_table(device_frames *self, const device_offer *offer, pyra_error *error)
 {
+    const cuda_device *device = &self->device;
     device_table *table = self->table;
-    self->uses_slots = table->is_exported && !(may_export && can_export(&self->device));
+    table->hatch = table->is_exported ? NULL : &self->hatch;
+    self->uses_slots = table->is_exported && !(offer->may_export && can_export(device));
     if (self->uses_slots)
         table->is_exported = 0;
     else
-        RETURN_IF_FAILED(add_own_buffers(self, error));
-    table->count = self->uses_slots ? 0 : FIRST_REGISTERED + count;
-    for (int i = 0; i < count; i++) {
-        device_buffer *buffer = &table->buffers[FIRST_REGISTERED + i];
-        *buffer = (device_buffer){.address = (uintptr_t)buffers[i].data, .bytes = buffers[i].bytes};
+        RETURN_IF_FAILED(add_berths(self, error));
+    for (int berth = 1; berth <= table->berths; berth++) {
+        CUDA_TRY(cuEventCreate, &self->hatch.events[berth].ready, CU_EVENT_DISABLE_TIMING);
+        CUDA_TRY(cuEventCreate, &self->hatch.events[berth].done, CU_EVENT_DISABLE_TIMING);
+    }
+    table->count = self->uses_slots ? 0 : 1 + offer->count;
+    for (int i = 0; i < offer->count; i++) {
+        device_buffer *buffer = &table->buffers[1 + i];
+        *buffer = (device_buffer){.address = (uintptr_t)offer->buffers[i].data,
+                                  .bytes = offer->buffers[i].bytes};
         if (describe_buffer(self, buffer, error) != PYRA_OK)
             return FAIL(error, PYRA_ERROR_ARGUMENT,
                         "buffer %d is not device memory that can be registered: %s", i,
@@ -96,20 +98,32 @@ static pyra_status fill_table(device_frames *self, const pyra_cuda_buffer *buffe
     return PYRA_OK;
 }
 
+static pyra_status equip(device_frames *self, int device, const device_offer *offer,
+                         pyra_error *error)
+{
+    const size_t count = 1 + (size_t)offer->berths;
+    self->calls = calloc(count, sizeof *self->calls);
+    self->hatch.events = calloc(count, sizeof *self->hatch.events);
+    if (!self->calls || !self->hatch.events)
+        return FAIL_MEMORY(error, count * sizeof *self->calls, "frames on the device");
+    RETURN_IF_FAILED(cuda_device_open(&self->device, device, error));
+    RETURN_IF_FAILED(IN_CONTEXT(&self->device, error, fill_table(self, offer, error)));
+    return offer->on_arrival && !self->uses_slots
+               ? porter_open(&self->porter, &self->device, self->hatch.events, offer, error)
+               : PYRA_OK;
+}
+
 pyra_status device_frames_open(device_frames **opened, device_table *table, const frame_plan *plan,
-                               const pyra_config *config, const pyra_cuda_buffer *buffers,
-                               int count, bool may_export, pyra_error *error)
+                               const pyra_config *config, const device_offer *offer,
+                               pyra_error *error)
 {
     device_frames *self = calloc(1, sizeof *self);
     if (!self)
         return FAIL_MEMORY(error, sizeof *self, "frames on the device");
-    self->plan = plan;
-    self->table = table;
-    *table = (device_table){.is_exported = config->isolation == PYRA_ISOLATION_PROCESS};
-    pyra_status status = cuda_device_open(&self->device, config->device, error);
-    if (status == PYRA_OK)
-        status =
-            IN_CONTEXT(&self->device, error, fill_table(self, buffers, count, may_export, error));
+    *self = (device_frames){.plan = plan, .table = table, .hatch.lock = PTHREAD_MUTEX_INITIALIZER};
+    *table = (device_table){.berths = offer->berths,
+                            .is_exported = config->isolation == PYRA_ISOLATION_PROCESS};
+    const pyra_status status = equip(self, config->device, offer, error);
     if (status == PYRA_OK)
         *opened = self;
     else
@@ -121,47 +135,42 @@ void device_frames_close(device_frames *self)
 {
     if (!self)
         return;
+    porter_close(self->porter);
     const cuda_device *device = &self->device;
     const device_table *table = self->table;
     if (device->context && cuda_device_enter(device, NULL) == PYRA_OK) {
-        if (table->done) {
-            device->cuEventSynchronize(table->done);
-            device->cuEventDestroy(table->done);
+        for (int berth = 1; berth <= table->berths; berth++) {
+            const berth_events *events = &self->hatch.events[berth];
+            if (events->done) {
+                device->cuEventSynchronize(events->done);
+                device->cuEventDestroy(events->done);
+            }
+            if (events->ready)
+                device->cuEventDestroy(events->ready);
         }
-        if (table->ready)
-            device->cuEventDestroy(table->ready);
-        for (int i = 0; i < FIRST_REGISTERED; i++)
-            if (table->buffers[i].address)
-                device->cuMemFree(table->buffers[i].address);
+        if (table->buffers[OWN_BUFFER].address)
+            device->cuMemFree(table->buffers[OWN_BUFFER].address);
         cuda_device_leave(device, PYRA_OK);
     }
     cuda_device_close(&self->device);
+    free(self->calls);
+    free(self->hatch.events);
     free(self);
 }
 
-static bool lies_at(const pyra_image *image, const image_layout *layout, uint64_t address)
-{
-    for (int plane = 0; plane < pyra_format_describe(layout->format)->plane_count; plane++)
-        if ((uintptr_t)image->data[plane] != address + layout->plane_offset_bytes[plane] ||
-            (size_t)image->stride_bytes[plane] != layout->stride_bytes[plane])
-            return false;
-    return true;
-}
-
-/* The registered buffer that holds the images as the kernels want them, or else `staged`. */
+/* The registered buffer that holds the images as the kernels want them, or else OWN_BUFFER. */
 static int find_buffer(const device_frames *self, const pyra_image *const *images,
-                       const image_layout *layouts, int count, size_t bytes, int staged)
+                       const image_layout *layouts, int count, size_t bytes)
 {
-    for (int index = FIRST_REGISTERED; index < self->table->count; index++) {
-        const device_buffer *buffer = &self->table->buffers[index];
-        bool fits = buffer->bytes >= bytes &&
-                    buffer->address % (uint64_t)self->device.texture_align_bytes == 0;
-        for (int i = 0; i < count; i++)
-            fits = fits && lies_at(images[i], &layouts[i], buffer->address);
-        if (fits)
+    const uint64_t address = (uintptr_t)images[0]->data[0];
+    if (address % (uint64_t)self->device.texture_align_bytes ||
+        !images_lie_at(images, layouts, count, address))
+        return OWN_BUFFER;
+    for (int index = 1; index < self->table->count; index++)
+        if (self->table->buffers[index].address == address &&
+            self->table->buffers[index].bytes >= bytes)
             return index;
-    }
-    return staged;
+    return OWN_BUFFER;
 }
 
 typedef struct copy_end {
@@ -171,16 +180,18 @@ typedef struct copy_end {
     size_t stride_bytes;
 } copy_end;
 
-/* Between the caller's image and a buffer of the table, or else the slot. */
+/* Between the caller's image and a part of the frame's berth, or else the slot. */
 static pyra_status copy_planes(const device_frames *self, const pyra_image *image,
-                               const image_layout *layout, int index, void *slot, bool is_input,
+                               const image_layout *layout, int berth, int part, void *slot,
                                CUstream stream, pyra_error *error)
 {
+    const bool is_input = part == 0;
+    const CUdeviceptr address = self->table->buffers[OWN_BUFFER].address +
+                                berth_offset_bytes(self->table, self->plan, berth, part);
     for (int plane = 0; plane < pyra_format_describe(layout->format)->plane_count; plane++) {
         const size_t offset_bytes = layout->plane_offset_bytes[plane];
         const copy_end ours = {self->uses_slots ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
-                               (char *)slot + offset_bytes,
-                               self->table->buffers[index].address + offset_bytes,
+                               (char *)slot + offset_bytes, address + offset_bytes,
                                layout->stride_bytes[plane]};
         const copy_end theirs = {CU_MEMORYTYPE_DEVICE, NULL, (uintptr_t)image->data[plane],
                                  (size_t)image->stride_bytes[plane]};
@@ -208,65 +219,113 @@ static pyra_status copy_planes(const device_frames *self, const pyra_image *imag
     return PYRA_OK;
 }
 
-static pyra_status hand_over(const device_frames *self, const pyra_image *const *inputs,
-                             CUstream stream, void *slot, device_route route, pyra_error *error)
+static bool waits_for_stream(const berth_call *call, frame_route route)
 {
-    const cuda_device *device = &self->device;
-    const device_table *table = self->table;
-    if (table->done) /* the last frame may have been on another stream */
-        CUDA_TRY(cuStreamWaitEvent, stream, table->done, 0);
-    for (int i = 0; i < self->plan->input_count && route.input == STAGED_INPUT; i++)
-        RETURN_IF_FAILED(copy_planes(self, inputs[i], &self->plan->inputs[i], STAGED_INPUT, slot,
-                                     true, stream, error));
-    if (table->ready)
-        CUDA_TRY(cuEventRecord, table->ready, stream);
-    /* The watchdog must time the frame alone, not the caller's work ahead of it. */
-    if (route.mode != DEVICE_QUEUED)
-        CUDA_TRY(cuStreamSynchronize, stream);
-    return PYRA_OK;
+    return route.mode == DEVICE_NONE || (route.mode == DEVICE_AWAITED && !call->is_streamed);
 }
 
-pyra_status device_frames_put(device_frames *self, const pyra_image *const *inputs,
-                              const pyra_image *output, struct CUstream_st *stream,
-                              void *input_slot, device_route *route, pyra_error *error)
+static pyra_status hand_over(const device_frames *self, const device_call *call, void *slot,
+                             frame_route route, pyra_error *error)
+{
+    const cuda_device *device = &self->device;
+    const berth_events *events = &self->hatch.events[route.berth];
+    const berth_call *kept = &self->calls[route.berth];
+    CUstream stream = call->input_stream;
+    CUDA_TRY(cuStreamWaitEvent, stream, events->done, 0); /* the berth's last frame */
+    if (route.input == OWN_BUFFER) {
+        pyra_status status = PYRA_OK;
+        for (int i = 0; i < self->plan->input_count && status == PYRA_OK; i++)
+            status = copy_planes(self, call->inputs[i], &self->plan->inputs[i], route.berth, 0,
+                                 slot, stream, error);
+        device->cuEventRecord(events->done, stream); /* in case the frame never runs */
+        RETURN_IF_FAILED(status);
+    }
+    if (waits_for_stream(kept, route))
+        return CUDA_CALL(device, error, cuStreamSynchronize, stream);
+    return kept->is_inline ? PYRA_OK
+                           : CUDA_CALL(device, error, cuEventRecord, events->ready, stream);
+}
+
+pyra_status device_frames_put(device_frames *self, const device_call *call, void *input_slot,
+                              frame_route *route, pyra_error *error)
 {
     const frame_plan *plan = self->plan;
     route->input =
-        find_buffer(self, inputs, plan->inputs, plan->input_count, plan->input_bytes, STAGED_INPUT);
-    route->output = find_buffer(self, &output, &plan->output, 1, plan->output_bytes, STAGED_OUTPUT);
+        find_buffer(self, call->inputs, plan->inputs, plan->input_count, plan->input_bytes);
+    route->output = find_buffer(self, &call->output, &plan->output, 1, plan->output_bytes);
     const uint64_t from = self->table->buffers[route->input].address;
     const uint64_t to = self->table->buffers[route->output].address;
-    const bool overlap = from < to + plan->output_bytes && to < from + plan->input_bytes;
+    const bool overlap = route->input != OWN_BUFFER && from < to + plan->output_bytes &&
+                         to < from + plan->input_bytes;
     if (self->table->is_exported || overlap)
-        route->output = STAGED_OUTPUT;
+        route->output = OWN_BUFFER;
     if (self->uses_slots)
         route->mode = DEVICE_NONE;
-    return IN_CONTEXT(&self->device, error,
-                      hand_over(self, inputs, stream, input_slot, *route, error));
+    self->calls[route->berth] = (berth_call){*call->output, call->output_stream, call->is_streamed,
+                                             call->may_inline && route->mode == DEVICE_QUEUED};
+    return IN_CONTEXT(&self->device, error, hand_over(self, call, input_slot, *route, error));
 }
 
-static pyra_status take_back(const device_frames *self, const pyra_image *output, CUstream stream,
-                             void *slot, device_route route, pyra_error *error)
+bool device_frames_watch(device_frames *self, frame_route route, uint64_t frame_number)
+{
+    if (waits_for_stream(&self->calls[route.berth], route))
+        return false;
+    porter_watch(self->porter, route.berth, frame_number);
+    return true;
+}
+
+bool device_frames_launch(device_frames *self, const backend_job *job, backend_result *result)
+{
+    const berth_call *call = &self->calls[job->route.berth];
+    backend_job direct = *job;
+    direct.is_inline = call->is_inline;
+    direct.stream = call->output_stream;
+    pthread_mutex_lock(&self->hatch.lock);
+    backend *hardware = self->hatch.hardware;
+    const bool has_started = hardware && hardware->start(hardware, &direct, NULL) == PYRA_OK;
+    if (has_started)
+        hardware->finish(hardware, result, NULL);
+    pthread_mutex_unlock(&self->hatch.lock);
+    return has_started;
+}
+
+/* A failure is the context's, which the back end will report. */
+void device_frames_defer(device_frames *self, frame_route route)
+{
+    berth_call *call = &self->calls[route.berth];
+    if (call->is_inline)
+        IN_CONTEXT(&self->device, NULL,
+                   CUDA_CALL(&self->device, NULL, cuEventRecord,
+                             self->hatch.events[route.berth].ready, call->output_stream));
+    call->is_inline = false;
+}
+
+static pyra_status take_back(const device_frames *self, frame_route route, void *slot,
+                             pyra_error *error)
 {
     const cuda_device *device = &self->device;
-    const device_table *table = self->table;
-    if (table->done)
-        CUDA_TRY(cuStreamWaitEvent, stream, table->done, 0);
-    if (!output || route.output >= FIRST_REGISTERED)
-        return PYRA_OK;
-    RETURN_IF_FAILED(
-        copy_planes(self, output, &self->plan->output, route.output, slot, false, stream, error));
-    if (table->done)
-        CUDA_TRY(cuEventRecord, table->done, stream);
-    if (route.mode != DEVICE_QUEUED)
-        CUDA_TRY(cuStreamSynchronize, stream);
-    return PYRA_OK;
+    const berth_call *call = &self->calls[route.berth];
+    CUevent done = self->hatch.events[route.berth].done;
+    CUstream stream = call->output_stream;
+    if (!call->is_inline)
+        CUDA_TRY(cuStreamWaitEvent, stream, done, 0);
+    const bool copies = slot && route.output == OWN_BUFFER;
+    const pyra_status status = copies
+                                   ? copy_planes(self, &call->output, &self->plan->output,
+                                                 route.berth, 1 + route.worker, slot, stream, error)
+                                   : PYRA_OK;
+    if (copies || (call->is_inline && route.input == OWN_BUFFER))
+        CUDA_TRY(cuEventRecord, done, stream);
+    RETURN_IF_FAILED(status);
+    return copies && waits_for_stream(call, route)
+               ? CUDA_CALL(device, error, cuStreamSynchronize, stream)
+               : PYRA_OK;
 }
 
-pyra_status device_frames_take(device_frames *self, const pyra_image *output,
-                               struct CUstream_st *stream, void *output_slot, device_route route,
-                               pyra_error *error)
+pyra_status device_frames_take(device_frames *self, frame_route route, void *output_slot,
+                               pyra_image *output, pyra_error *error)
 {
-    return IN_CONTEXT(&self->device, error,
-                      take_back(self, output, stream, output_slot, route, error));
+    if (output)
+        *output = self->calls[route.berth].output;
+    return IN_CONTEXT(&self->device, error, take_back(self, route, output_slot, error));
 }

@@ -8,7 +8,7 @@ pyra_status program_open(cuda_program *program, const cuda_device *device, const
 {
     program->device = device;
     program->plan = plan;
-    RETURN_IF_FAILED(checker_open(&program->checker, device, stream, error));
+    RETURN_IF_FAILED(checker_open(&program->checker, device, error));
     for (int s = 0; s < plan->step_count; s++)
         RETURN_IF_FAILED(module_load(&program->modules[s], device, &plan->steps[s], stream, error));
     for (const plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
@@ -144,7 +144,7 @@ static pyra_status enqueue_call(const cuda_program *program, const plan_pass *pa
                                              .second = output->address,
                                              .bytes = program->plan->touch_up.bytes,
                                              .touch_up = program->plan->touch_up};
-        return checker_enqueue(&program->checker, CHECK_TOUCH_UP, arguments, error);
+        return checker_enqueue(&program->checker, CHECK_TOUCH_UP, arguments, stream, error);
     }
     const untouched_span *span = &program->plan->untouched;
     const CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,

@@ -34,7 +34,7 @@ void program_close(cuda_program *program);
 pyra_status program_set_constants(const cuda_program *program, const void *constants,
                                   CUstream stream, pyra_error *error);
 
-/* Launches `begin` to `end` - 1, on the stream that the program was opened with. */
+/* Launches `begin` to `end` - 1. */
 pyra_status program_enqueue(const cuda_program *program, const cuda_binding *binding, int begin,
                             int end, CUstream stream, pyra_error *error);
 

@@ -2,12 +2,29 @@
 #ifndef ENGINE_BACKEND_CUDA_WORKSPACE_H
 #define ENGINE_BACKEND_CUDA_WORKSPACE_H
 
-#include "program.h"
+#include "borrowed.h"
+#include "graphs.h"
 
-#include "backend.h"
+#define MAX_BANKS 3 /* a fourth frame finds no idle part of the card */
+#define MAX_BAYS 3  /* one frame uploads while one computes and one downloads */
 
-enum { UPLOAD, COMPUTE, DOWNLOAD, STREAMS };
 enum { UPLOADED, BEGUN, COMPUTED, READ, CHECKED, DELIVERED, EVENTS };
+
+/* A stream with the buffers that passes need. Frames on different banks overlap, so that one's
+ * small levels hide behind another's large ones. A plan with state has one. */
+typedef struct cuda_bank {
+    CUstream stream;
+    CUevent idle;
+    bool is_away; /* its last frame ran on a caller's stream, and recorded `idle` there */
+    cuda_buffer places[BUFFER_PLACES];
+} cuda_bank;
+
+/* The card's copy of a frame from the host. */
+typedef struct cuda_bay {
+    cuda_buffer input, output, findings;
+    CUevent slices[MAX_SLICES];
+    CUevent vacated; /* its last lane's, or NULL */
+} cuda_bay;
 
 /* What a lane has in host memory, besides its frame. */
 typedef struct lane_mailbox {
@@ -18,33 +35,32 @@ typedef struct lane_mailbox {
 
 /* One frame on its way through the streams. */
 typedef struct cuda_lane {
-    cuda_buffer input, output, findings;
     CUevent events[EVENTS];
-    CUgraphExec graphs[2][2]; /* by is_second and is_odd_frame */
     lane_mailbox *mailbox;
     backend_job job;
+    cuda_bank *bank;
+    cuda_bay *bay; /* NULL for a frame in device memory that is not verified */
+    cuda_buffer *input, *output;
+    CUstream stream; /* of its kernels */
 } cuda_lane;
-
-/* The host's device buffers, as this back end sees them. */
-typedef struct borrowed_buffers {
-    CUevent ready, done;                     /* NULL in a worker process */
-    CUdeviceptr imports[MAX_DEVICE_BUFFERS]; /* in a worker process */
-    cuda_buffer inputs[MAX_DEVICE_BUFFERS];  /* each is empty where a frame does not fit */
-    cuda_buffer outputs[MAX_DEVICE_BUFFERS];
-} borrowed_buffers;
 
 typedef struct cuda_workspace {
     frame_plan plan;
     backend_options options;
     cuda_device device;
     cuda_program program;
+    graph_set graphs;
     /* Pinning can fail, as under WSL2. The same copies are then slower, and may hold up the thread
      * that queues them until the work ahead on their stream is done. */
-    void *pinned_frames; /* or NULL */
-    lane_mailbox *mailboxes, unpinned_mailboxes[BACKEND_MAX_LANES];
-    CUstream streams[STREAMS];
+    void *pinned[MAX_HOST_SPANS];
+    int pinned_count;
+    lane_mailbox *mailboxes;
+    bool has_pinned_mailboxes;
+    CUstream upload, download;
+    int bank_count, bay_count; /* 0 while it is bare */
+    cuda_bank banks[MAX_BANKS];
+    cuda_bay bays[MAX_BAYS];
     cuda_lane lanes[BACKEND_MAX_LANES];
-    cuda_buffer places[BUFFER_PLACES];
     borrowed_buffers borrowed;
 } cuda_workspace;
 
@@ -53,8 +69,15 @@ pyra_status workspace_open(cuda_workspace *self, const frame_plan *plan,
                            const backend_options *options, pyra_error *error);
 void workspace_close(cuda_workspace *self);
 
-/* For the lane's job. */
-cuda_binding workspace_bind(cuda_workspace *self, cuda_lane *lane, bool is_second,
-                            bool is_odd_frame);
+/* The rest need the context. The first takes the memory of the banks and bays, as open does, and
+ * the second gives it back. */
+pyra_status workspace_furnish(cuda_workspace *self, pyra_error *error);
+pyra_status workspace_strip(cuda_workspace *self);
+
+/* What is queued on `stream` from now on follows the bank's frames. */
+pyra_status workspace_follow(const cuda_workspace *self, cuda_bank *bank, CUstream stream,
+                             pyra_error *error);
+
+cuda_binding workspace_bind(const cuda_lane *lane, bool is_second, bool is_odd_frame);
 
 #endif

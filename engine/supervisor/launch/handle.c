@@ -126,21 +126,23 @@ pid_t handle_pid(runner_handle *self)
     return self->pid;
 }
 
-static void send_or_end(const runner_handle *self, const runner_request *request, int file)
+static void send_or_end(const runner_handle *self, const runner_request *request,
+                        const frame_files *files)
 {
-    if (!request_send(self->ends[HOST_END], request, file))
+    if (!request_send(self->ends[HOST_END], request, files))
         shutdown(self->ends[HOST_END], SHUT_RDWR);
 }
 
 void handle_set_up(runner_handle *self, const runner_request *setup, const workload *work)
 {
     self->work = work;
-    send_or_end(self, setup, self->in_process ? -1 : work->memory.file);
+    const frame_files files = frame_memory_files(&work->memory);
+    send_or_end(self, setup, self->in_process ? NULL : &files);
 }
 
 void handle_send(const runner_handle *self, const runner_request *request)
 {
-    send_or_end(self, request, -1);
+    send_or_end(self, request, NULL);
 }
 
 void handle_stop(runner_handle *self)

@@ -108,9 +108,14 @@ static const char *place_host_job(policy_stream *self, int *carrier, int64_t now
     return NULL;
 }
 
+static bool has_failed_here(const policy_card *card)
+{
+    return card->rules.in_process && card->workers[0].is_tainted;
+}
+
 static const char *place_device_job(policy_stream *self, int *carrier, int64_t now_ns)
 {
-    if (self->card->rules.in_process && self->card->workers[0].is_tainted)
+    if (has_failed_here(self->card))
         return "CUDA has failed in this process, which holds the frame";
     *carrier = find_carrier(self, now_ns);
     if (a_worker_has_oldest(self))
@@ -130,6 +135,8 @@ static void send_ahead(policy_stream *self, int index, int64_t now_ns)
         const frame_job *job = stream_job(self, sequence);
         /* A drill waits for its turn, or an earlier fault could keep it from happening. */
         if (job->drill != PYRA_DRILL_NONE && job->attempts == 0)
+            return;
+        if (job->route.mode != DEVICE_NONE && has_failed_here(self->card))
             return;
         if (index != COVER && will_deliver(self, 1 - index, sequence, now_ns))
             return;

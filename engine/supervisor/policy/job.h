@@ -3,13 +3,15 @@
 #ifndef ENGINE_SUPERVISOR_POLICY_JOB_H
 #define ENGINE_SUPERVISOR_POLICY_JOB_H
 
-#include "device_frames.h"
+#include "chain.h"
+#include "route.h"
 
 typedef struct frame_job {
     uint64_t number, tag;
     int64_t timestamp_ns;
-    int input;          /* a slot that the pipeline holds until the result is in */
-    device_route route; /* with one, the slots carry only the parameters */
+    int input; /* a slot that the pipeline holds until the result is in */
+    frame_route route;
+    bool is_on_its_way; /* the caller's stream has yet to finish its input */
     pyra_drill drill;
     bool verify;
     int64_t due_ns;      /* its submit while it waits; then its tick, if it has one */
@@ -17,7 +19,7 @@ typedef struct frame_job {
     int64_t arrival_ns, ready_ns;
     int64_t latency_ns, delay_ns;
 
-    /* The supervisor writes these, and in the route the winner's output. */
+    /* The supervisor writes these, and in the route the winner. */
     int attempts;
     int output;          /* a slot whose hold passes to the pipeline; NO_SLOT after a failure */
     const char *failure; /* a constant string, or NULL */

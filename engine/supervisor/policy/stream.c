@@ -28,12 +28,10 @@ frame_job *stream_collect(policy_stream *self)
     return self->collected == self->oldest ? NULL : stream_job(self, self->collected++);
 }
 
-/* A worker writes a device buffer of its own, unless it is in the host and so has no rival. */
-static device_route route_for(const frame_job *job, int index)
+static frame_route route_for(const frame_job *job, int index)
 {
-    device_route route = job->route;
-    if (route.mode != DEVICE_NONE && route.output == STAGED_OUTPUT)
-        route.output += index;
+    frame_route route = job->route;
+    route.worker = index == COVER ? 0 : index;
     return route;
 }
 

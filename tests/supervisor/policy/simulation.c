@@ -45,7 +45,7 @@ static void draw_rules(void)
     scene.has_state = roll(2);
     scene.verifies = roll(2);
     scene.on_device = scene.rules.workers > 0 && roll(8) == 0;
-    scene.depth = scene.on_device ? 1 : 1 + roll(MAX_DEPTH);
+    scene.depth = scene.on_device ? 1 : 1 + roll(4);
     scene.longest_exit_ns = roll(4) ? 50 * MS : 3000 * MS;
     if (scene.rules.workers > 0 && !scene.rules.in_process && !scene.on_device && roll(6) == 0) {
         scene.rules.seeks_cuda = true;

@@ -110,7 +110,7 @@ static void on_event(void *user, const pyra_event *event)
 static void write_output(const fake_runner *runner, const runner_request *message, uint64_t pixels)
 {
     runner->memory->outputs[message->output] = pixels;
-    runner->memory->device[message->route.output] = pixels;
+    runner->memory->device[message->route.worker] = pixels;
 }
 
 static void take_up(const world *self, fake_runner *runner, setup_manner manner)
@@ -210,8 +210,8 @@ static void consume(world *self, const frame_job *result)
     self->last_pixels = compute(continues ? self->last_pixels : 0, number);
     assert_true(self->memory->outputs[result->output] == self->last_pixels);
     if (self->on_device) {
-        assert_true(self->memory->device[result->route.output] == self->last_pixels);
-        assert_int_equal(result->route.output, STAGED_OUTPUT + self->policy.card.active);
+        assert_true(self->memory->device[result->route.worker] == self->last_pixels);
+        assert_int_equal(result->route.worker, self->policy.card.active);
     }
     self->held_output = result->output;
     self->is_fresh = false;
@@ -287,8 +287,7 @@ void world_run(world *self, int frames)
                                .deadline_ns =
                                    self->deadline_ns ? due_ns + self->deadline_ns : NEVER_NS,
                                .verify = self->verifies,
-                               .route = {self->on_device ? DEVICE_AWAITED : DEVICE_NONE,
-                                         STAGED_INPUT, STAGED_OUTPUT}};
+                               .route.mode = self->on_device ? DEVICE_AWAITED : DEVICE_NONE};
             policy_submit(&self->policy, job, self->now_ns);
         } else {
             step(self, has_room ? self->tick_ns : NEVER_NS);
@@ -361,7 +360,7 @@ void world_init(world *self, bool is_paced, fate (*decide)(world *, int, const r
     self->deadline_ns = 2 * self->period_ns;
     self->rules = (card_rules){
         .workers = 2, .on_cuda = true, .restarts_per_minute = 60, .hang_timeout_ns = 500 * MS};
-    self->depth = MAX_DEPTH;
+    self->depth = 4;
     self->decide = decide;
     self->longest_exit_ns = 100 * MS;
     self->held_output = NO_SLOT;

@@ -26,7 +26,7 @@ typedef struct fate {
 
 typedef struct buffers {
     frame_slots slots;
-    uint64_t inputs[WORLD_SLOTS], outputs[WORLD_SLOTS], device[FIRST_REGISTERED];
+    uint64_t inputs[WORLD_SLOTS], outputs[WORLD_SLOTS], device[BERTH_OUTPUTS];
     bool is_mapped; /* in the host */
 } buffers;
 

@@ -1,0 +1,29 @@
+/* What the public calls share that take frames, from host or from device memory. */
+#ifndef ENGINE_PIPELINE_CALLS_H
+#define ENGINE_PIPELINE_CALLS_H
+
+#include "engine.h"
+
+/* Whether the images fit the plan. */
+pyra_status check_inputs(const frame_plan *plan, const pyra_image *const *inputs, int input_count,
+                         pyra_error *error);
+pyra_status check_output(const frame_plan *plan, const pyra_image *output, pyra_error *error);
+
+/* Checks the images. After PYRA_OK the caller is exclusive until one_frame_end. */
+pyra_status one_frame_begin(pyra_engine *engine, const pyra_image *const *inputs, int input_count,
+                            const pyra_image *output, pyra_error *error);
+pyra_status one_frame_acquire(pyra_engine *engine, loan **lent); /* waits */
+void one_frame_end(pyra_engine *engine);
+
+/* After PYRA_OK the caller has the lock, and the loan keeps the assembly in place without it. */
+pyra_status submit_begin(pyra_engine *engine, const pyra_frame *frame, const char *call,
+                         loan **lent, pyra_error *error);
+/* Ends the lock, and the loan too unless `status` is an error. Returns the call's status. */
+pyra_status submit_end(pyra_engine *engine, loan *lent, frame_route route, pyra_status status);
+
+/* While exclusive: the present chain and config again, for reconfigure_to. It lets go of the lock
+ * meanwhile, and registers `offer` unless that is NULL. */
+pyra_status reassemble(pyra_engine *engine, const workload_extras *extras, device_offer *offer,
+                       assembly **next, pyra_error *error);
+
+#endif
