@@ -6,18 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint8_t *row_of(const pyra_image *image, int y)
+typedef struct image_row {
+    uint8_t *data; /* NULL past the last */
+    size_t bytes;
+} image_row;
+
+/* Counted through all planes. */
+static image_row row_of(const pyra_image *image, int y)
 {
-    return (uint8_t *)image->data[0] + y * image->stride_bytes[0];
+    for (int plane = 0; plane < pyra_format_describe(image->format)->plane_count; plane++) {
+        const int rows = pyra_plane_rows(image->format, plane, image->height);
+        if (y < rows)
+            return (image_row){(uint8_t *)image->data[plane] + y * image->stride_bytes[plane],
+                               pyra_plane_row_bytes(image->format, plane, image->width)};
+        y -= rows;
+    }
+    return (image_row){0};
 }
 
 void fill_frame(const pyra_image *image, uint64_t number)
 {
     const size_t sample_bytes = pyra_format_describe(image->format)->sample_bytes;
-    const size_t samples = pyra_plane_row_bytes(image->format, 0, image->width) / sample_bytes;
-    for (int y = 0; y < image->height; y++) {
-        void *row = row_of(image, y);
-        const uint32_t ramp = 16384 + 32768 * (uint32_t)y / (uint32_t)image->height;
+    for (int y = 0; row_of(image, y).data; y++) {
+        void *row = row_of(image, y).data;
+        const size_t samples = row_of(image, y).bytes / sample_bytes;
+        const uint32_t ramp =
+            16384 + 32768 * (uint32_t)(y % image->height) / (uint32_t)image->height;
         uint32_t noise = (uint32_t)next_random(&number);
         for (size_t x = 0; x < samples; x++) {
             noise = noise * 1664525 + 1013904223;
@@ -34,11 +48,11 @@ void fill_frame(const pyra_image *image, uint64_t number)
 
 uint64_t hash_image(const pyra_image *image)
 {
-    const size_t row_bytes = pyra_plane_row_bytes(image->format, 0, image->width);
     uint64_t hash = 0;
-    for (int y = 0; y < image->height; y++)
-        for (size_t x = 0; x < row_bytes; x++)
-            hash = (hash ^ row_of(image, y)[x]) * UINT64_C(0x100000001b3) + 1;
+    image_row row;
+    for (int y = 0; (row = row_of(image, y)).data; y++)
+        for (size_t x = 0; x < row.bytes; x++)
+            hash = (hash ^ row.data[x]) * UINT64_C(0x100000001b3) + 1;
     return hash;
 }
 
@@ -52,10 +66,10 @@ static double sample_of(const void *row, size_t x, size_t sample_bytes)
 double largest_difference(const pyra_image *a, const pyra_image *b)
 {
     const size_t sample_bytes = pyra_format_describe(a->format)->sample_bytes;
-    const size_t row_bytes = pyra_plane_row_bytes(a->format, 0, a->width);
     double largest = 0;
-    for (int y = 0; y < a->height; y++) {
-        const uint8_t *one = row_of(a, y), *other = row_of(b, y);
+    for (int y = 0; row_of(a, y).data; y++) {
+        const uint8_t *one = row_of(a, y).data, *other = row_of(b, y).data;
+        const size_t row_bytes = row_of(a, y).bytes;
         if (memcmp(one, other, row_bytes) == 0)
             continue;
         for (size_t x = 0; x < row_bytes / sample_bytes; x++) {

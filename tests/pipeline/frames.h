@@ -13,7 +13,7 @@ static inline uint64_t next_random(uint64_t *seed)
     return bits ^ bits >> 31;
 }
 
-/* Faint noise on a ramp, in a format of one plane. */
+/* Faint noise on a ramp. */
 void fill_frame(const pyra_image *image, uint64_t number);
 
 uint64_t hash_image(const pyra_image *image);

@@ -178,14 +178,12 @@ static void state_is_not_kept_for_other_frames(void **state)
 
 int main(int argc, char **argv)
 {
-    (void)argv;
-    if (argc > 1) {
-        pyra_device_info card = {.size = sizeof card};
-        if (pyra_device_query(0, &card, NULL) != PYRA_OK || !card.usable)
-            return 77;
-        backend_kind = PYRA_BACKEND_CUDA;
+    pyra_config hardware;
+    if (!choose_hardware(argc, argv, &hardware))
+        return 77;
+    backend_kind = hardware.backend;
+    if (argc > 1)
         cmocka_set_test_filter("*kept*");
-    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refusal_leaves_the_state_and_the_workers),
         cmocka_unit_test(state_is_kept_for_the_steps_that_stay_if_asked),

@@ -49,6 +49,17 @@ pyra_engine *open_engine(const pyra_config *config)
     return engine;
 }
 
+bool choose_hardware(int argc, char **argv, pyra_config *config)
+{
+    *config = small_config(PYRA_ISOLATION_DEFAULT, NULL);
+    if (argc < 2)
+        return true;
+    config->backend = PYRA_BACKEND_CUDA;
+    config->levels = strcmp(argv[1], "stand-in") == 0;
+    pyra_device_info card = {.size = sizeof card};
+    return pyra_device_query(0, &card, NULL) == PYRA_OK && card.usable;
+}
+
 void submit_frame(pyra_engine *engine, uint64_t tag)
 {
     pyra_frame *frame = NULL;

@@ -25,6 +25,11 @@ int events_seen(event_notes *notes, pyra_event_kind kind);
 pyra_config small_config(pyra_isolation isolation, event_notes *notes);
 pyra_engine *open_engine(const pyra_config *config);
 
+/* For a program that runs on a card too. With the argument "gpu" it uses CUDA, and with "stand-in"
+ * the one level that the stand-in driver can compute. False where that needs a card and there is
+ * none. */
+bool choose_hardware(int argc, char **argv, pyra_config *config);
+
 void submit_frame(pyra_engine *engine, uint64_t tag);
 pyra_frame *receive_frame(pyra_engine *engine);
 

@@ -15,10 +15,20 @@ typedef struct host_driver {
     int (*create_stream)(void **stream, unsigned flags);
     int (*upload)(uint64_t device, const void *host, size_t bytes, void *stream);
     int (*download)(void *host, uint64_t device, size_t bytes, void *stream);
+    int (*copy)(uint64_t to, uint64_t from, size_t bytes, void *stream);
+    int (*query)(void *stream); /* 0 once it has drained */
     int (*synchronize)(void);
+
+    int (*launch)(void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                  unsigned, void *stream, void **arguments, void **extra);
+    void *hold;
 } host_driver;
 
 /* Makes the primary context of card 0 this thread's. False where there is none. */
 bool host_driver_open(host_driver *driver);
+
+/* Queues a kernel of one thread that ends when the word at `gate` is not 0, or after five seconds.
+ */
+int host_driver_hold(const host_driver *driver, uint64_t gate, void *stream);
 
 #endif

@@ -22,6 +22,12 @@ foreach(subject IN LISTS subjects)
                          ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand-in>)
 endforeach()
 
+foreach(subject buffers copies device-queue)
+    add_test(NAME cuda-${subject}-rehearsal COMMAND test-pipeline-${subject} stand-in)
+    set_tests_properties(cuda-${subject}-rehearsal PROPERTIES TIMEOUT 120 ENVIRONMENT
+        "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand-in>;STAND_IN_ARCHITECTURE=${newest}")
+endforeach()
+
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugins)
 pyra_add_plugin(idle idle.c)
 

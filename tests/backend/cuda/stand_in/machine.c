@@ -156,6 +156,17 @@ CUresult cuCtxPushCurrent(CUcontext ctx)
     return ctx ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuCtxSetCurrent(CUcontext ctx)
+{
+    contexts_pushed = ctx != NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return context_state();
+}
+
 CUresult cuCtxPopCurrent(CUcontext *pctx)
 {
     if (!contexts_pushed)

@@ -142,6 +142,11 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
     return posix_memalign(pp, 4096, bytesize) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
+CUresult cuMemAllocHost(void **pp, size_t bytesize)
+{
+    return cuMemHostAlloc(pp, bytesize, 0);
+}
+
 CUresult cuMemFreeHost(void *p)
 {
     free(p);

@@ -85,7 +85,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     struct CUmod_st loaded = {0};
     TRY(context_state());
-    TRY(choose_code(image, &loaded.compiled_for));
+    if (*(const char *)image != '.') /* a host's own PTX */
+        TRY(choose_code(image, &loaded.compiled_for));
     TRY(cuMemAlloc(&loaded.constant_bank, CONSTANT_BANK_BYTES));
     stand_in_counted.allocations--; /* it is the driver's own */
     *module = malloc(sizeof loaded);

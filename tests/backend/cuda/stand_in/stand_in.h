@@ -3,6 +3,8 @@
  * Device memory is host memory, and streams run at once. It cannot run device code: an effect's
  * `finish` copies its input, which is right for `detail` with one level and no change of format.
  * Its `summarize` adds 1 to the first float of the summary.
+ * cuLaunchKernel is taken for a host's `hold`: until its word is set, the stream and the events
+ * recorded on it are not ready, though their work has run.
  * Any other work fails the known-answer frame. Verification and every drill work.
  *
  * A process finds it through LD_LIBRARY_PATH. It reads these variables at each call:

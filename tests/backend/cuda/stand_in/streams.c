@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MAX_NODES 512
 #define MAX_MEMBERS 4
@@ -33,10 +34,12 @@ struct CUgraphExec_st {
 struct CUstream_st {
     CUgraph capture;
     int last_node, joined_node; /* counted from 1: its latest, and that which the first awaits */
+    const atomic_uint *gate;    /* of its last `hold`, or NULL */
 };
 
 struct CUevent_st {
     _Atomic int64_t recorded_ns;
+    const atomic_uint *_Atomic gate;
     CUstream captured_in;
     int captured_node;
 };
@@ -58,10 +61,31 @@ static void run(const node *work)
     }
 }
 
+static bool is_created(CUstream stream)
+{
+    return stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD;
+}
+
 static bool is_capturing(CUstream stream)
 {
-    return stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD &&
-           stream->capture;
+    return is_created(stream) && stream->capture;
+}
+
+static const atomic_uint *gate_of(CUstream stream)
+{
+    return is_created(stream) ? stream->gate : NULL;
+}
+
+static CUresult look_at(const atomic_uint *gate)
+{
+    return gate && *gate == 0 ? CUDA_ERROR_NOT_READY : context_state();
+}
+
+static CUresult wait_at(const atomic_uint *gate)
+{
+    while (look_at(gate) == CUDA_ERROR_NOT_READY)
+        usleep(100);
+    return context_state();
 }
 
 static CUresult enqueue(CUstream stream, const node *work)
@@ -139,6 +163,17 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
     return enqueue(config->hStream, &work);
 }
 
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra)
+{
+    (void)f, (void)gridDimX, (void)gridDimY, (void)gridDimZ, (void)blockDimX, (void)blockDimY,
+        (void)blockDimZ, (void)sharedMemBytes, (void)extra;
+    hStream->gate = *(const atomic_uint **)kernelParams[0];
+    return context_state();
+}
+
 static CUresult made(const void *object)
 {
     return object ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -164,8 +199,12 @@ CUresult cuStreamDestroy(CUstream hStream)
 
 CUresult cuStreamSynchronize(CUstream hStream)
 {
-    (void)hStream;
-    return context_state();
+    return wait_at(gate_of(hStream));
+}
+
+CUresult cuStreamQuery(CUstream hStream)
+{
+    return look_at(gate_of(hStream));
 }
 
 static void join_capture(CUstream stream, CUgraph capture)
@@ -182,7 +221,7 @@ static void join_capture(CUstream stream, CUgraph capture)
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)
 {
     (void)Flags;
-    TRY(cuEventQuery(hEvent));
+    TRY(hEvent ? context_state() : CUDA_ERROR_INVALID_HANDLE);
     CUstream source = hEvent->captured_in;
     if (!is_capturing(source))
         return CUDA_SUCCESS;
@@ -269,17 +308,18 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
         hEvent->captured_node = hEvent->captured_in ? hStream->last_node : 0;
     }
     hEvent->recorded_ns = monotonic_ns();
+    hEvent->gate = gate_of(hStream);
     return context_state();
 }
 
 CUresult cuEventQuery(CUevent hEvent)
 {
-    return hEvent ? context_state() : CUDA_ERROR_INVALID_HANDLE;
+    return hEvent ? look_at(hEvent->gate) : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)
 {
-    return cuEventQuery(hEvent);
+    return hEvent ? wait_at(hEvent->gate) : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
