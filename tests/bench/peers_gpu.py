@@ -10,59 +10,69 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 DEVICE = "cuda"
 RUNS = 96
-TAPS = torch.tensor([1.0, 4, 6, 4, 1]) / 16
+TAPS = [1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16]
+
+
+def reduction_taps(fine):
+    """For each tap along an axis, the index that every coarse sample reads, and its weight."""
+    centers, last = fine[::2], len(fine) - 1
+    reflected = [last - (last - (centers + offset).abs()).abs() for offset in range(-2, 3)]
+    return list(zip(reflected, TAPS, strict=True))
+
+
+def expansion_taps(fine):
+    """The same for every fine sample. It reflects at the near edge and repeats at the far one."""
+    centers, odd, last = fine // 2, fine % 2 == 1, (len(fine) - 1) // 2
+    return [
+        ((centers - 1).abs(), torch.where(odd, 0, 1 / 8)),
+        (centers, torch.where(odd, 4 / 8, 6 / 8)),
+        ((centers + 1).clamp(max=last), torch.where(odd, 4 / 8, 1 / 8)),
+    ]
+
+
+def filtered(image, row_taps, column_taps):
+    """Both axes in one sum of gathers: inductor fuses that, which it cannot do with conv2d."""
+    return sum(
+        row_weight * sum(weight * image[rows, columns] for columns, weight in column_taps)
+        for rows, row_weight in row_taps
+    )
+
+
+def detail(frame, levels, limit):
+    def taps(along, image):
+        rows, columns = (torch.arange(side, device=DEVICE) for side in image.shape)
+        return along(rows[:, None]), along(columns)
+
+    gaussian, change = [frame.float()], None
+    for _ in range(levels - 1):
+        gaussian.append(filtered(gaussian[-1], *taps(reduction_taps, gaussian[-1])))
+    for level in reversed(range(levels - 1)):
+        up = taps(expansion_taps, gaussian[level])
+        band = gaussian[level] - filtered(gaussian[level + 1], *up)
+        boost = limit * band / (band.abs() + limit)
+        change = boost if change is None else boost + filtered(change, *up)
+    return (gaussian[0] + change).clamp(0, 65535).round().to(frame.dtype)
 
 
 class TorchDetail:
-    TITLE = f"PyTorch {torch.__version__}, float32 convolutions; the curve's steps are not fused"
+    TITLE = f"PyTorch {torch.__version__} with torch.compile, in float32"
 
     def __init__(self, job, limit):
-        torch.backends.cudnn.allow_tf32 = False  # its 10 bits cannot hold 16-bit samples
-        torch.backends.cudnn.benchmark = True
-        self.job, self.limit = job, limit
-        self.down = torch.outer(TAPS, TAPS)[None, None].to(DEVICE)
-        phases = torch.tensor([[1.0, 6, 1], [0, 4, 4]]) / 8  # for even and odd samples
-        self.up = torch.einsum("ay,bx->abyx", phases, phases).reshape(4, 1, 3, 3).to(DEVICE)
-        # An expansion reflects at the near edges and repeats at the far ones.
-        self.padded = [
-            [torch.arange(-1, side + 1).abs().clamp(max=side - 1).to(DEVICE) for side in shape]
-            for shape in job.shapes
-        ]
+        options = {
+            "assert_indirect_indexing": False,  # the indices are in range
+            # Inductor stores parts of long sums, unless these let a level be one kernel each way.
+            "realize_acc_reads_threshold": 100,
+            "realize_opcount_threshold": 2000,
+        }
+        compiled = torch.compile(detail, fullgraph=True, dynamic=False, options=options)
+        self.job, self.whole = job, partial(compiled, levels=len(job.shapes), limit=limit)
 
-    def expand(self, coarse, level):
-        rows, columns = self.padded[level + 1]
-        phases = functional.conv2d(coarse[..., rows[:, None], columns], self.up)
-        height, width = self.job.shapes[level]
-        return functional.pixel_shuffle(phases, 2)[..., :height, :width]
-
-    def filters(self, full_size, curve=lambda fine, expanded, change: expanded):
-        gaussian, change = [full_size[None, None]], None
-        for _ in self.job.shapes[1:]:
-            padded = functional.pad(gaussian[-1], (2, 2, 2, 2), mode="reflect")
-            gaussian.append(functional.conv2d(padded, self.down, stride=2))
-        for level in reversed(range(len(gaussian) - 1)):
-            change = None if change is None else self.expand(change, level)
-            change = curve(gaussian[level], self.expand(gaussian[level + 1], level), change)
-        return change[0, 0]
-
-    def curve(self, fine, expanded, change):
-        band = fine - expanded
-        divisor = band.abs().add_(self.limit)
-        if change is None:
-            return band.div_(divisor).mul_(self.limit)
-        return torch.addcdiv(change, band, divisor, value=self.limit)
-
-    def whole(self, frame):
-        samples = frame.float()
-        return samples.add_(self.filters(samples, self.curve)).clamp_(0, 65535).round_().to(frame)
-
-    def checked_work(self, frames, floats):
+    def checked_work(self, frames):
         self.job.check(self.whole(frames[-1]).cpu().numpy())
-        return [("whole effect", self.whole, frames), ("filters alone", self.filters, floats)]
+        return "whole effect", self.whole, frames
 
 
 class Pair(ctypes.Structure):
@@ -100,7 +110,9 @@ class NppLayers:
             function.argtypes = [*source, *destination, c_float, c_int, c_void_p, c_int]
             function.argtypes += (StreamContext,)
         self.job = job
-        self.taps = TAPS.pin_memory()  # NPP's manual does not say which side reads them
+        self.taps = torch.tensor(
+            TAPS
+        ).pin_memory()  # NPP's manual does not say which side reads them
         card = torch.cuda.get_device_properties(0)
         self.context = StreamContext(
             processors=card.multi_processor_count,
@@ -136,14 +148,15 @@ class NppLayers:
                 self.layer(self.up, coarser, self.change[level])
             coarser = self.expanded[level] if coarser is None else self.change[level]
 
-    def checked_work(self, _frames, floats):
+    def checked_work(self, frames):
         """Each expansion must at least resemble its level: a blank one would be 100% off."""
+        floats = [frame.float() for frame in frames]
         self.filters(floats[-1])
         for level, fine in enumerate([floats[-1], *self.gaussian[1:-1]]):
             off = float((self.expanded[level] - fine).abs().mean() / fine.mean())
             if not off < (0.25 if level else 0.03):
                 sys.exit(f"{self.job.name}: level {level} comes back {off:.0%} off")
-        return [("filters alone", self.filters, floats)]
+        return "filters alone", self.filters, floats
 
 
 def median_us(launches):
@@ -182,9 +195,8 @@ def measure(name, jobs, limit):
     with torch.no_grad(), torch.cuda.stream(torch.cuda.Stream()):
         for job in jobs:
             frames = [torch.from_numpy(frame).to(DEVICE) for frame in job.frames]
-            floats = [frame.float() for frame in frames]
-            for what, work, inputs in kind(job, limit).checked_work(frames, floats):
-                cases.append((job, what, [partial(work, frame) for frame in inputs]))
+            what, work, inputs = kind(job, limit).checked_work(frames)
+            cases.append((job, what, [partial(work, frame) for frame in inputs]))
         # Graphs come last, because a capture that fails can leave the context unusable.
         for how, prepare in ("call by call", list), ("as a graph", as_graphs):
             for job, what, launches in cases:
