@@ -110,9 +110,8 @@ class NppLayers:
             function.argtypes = [*source, *destination, c_float, c_int, c_void_p, c_int]
             function.argtypes += (StreamContext,)
         self.job = job
-        self.taps = torch.tensor(
-            TAPS
-        ).pin_memory()  # NPP's manual does not say which side reads them
+        # NPP's manual does not say which side reads them.
+        self.taps = torch.tensor(TAPS).pin_memory()
         card = torch.cuda.get_device_properties(0)
         self.context = StreamContext(
             processors=card.multi_processor_count,
