@@ -1,11 +1,13 @@
 #include "team.h"
 
+#include "clock.h"
 #include "failure.h"
 #include "sizes.h"
 #include "thread.h"
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +46,7 @@ struct team {
     _Alignas(64) atomic_uint ended;
     atomic_int sleepers;
     _Alignas(64) atomic_uint wakings;
+    _Atomic int64_t awake_until_ns;
     atomic_bool closing;
     int started;
     atomic_int numbered; /* helpers that have taken their number */
@@ -85,8 +88,17 @@ static void *serve(void *argument)
         if (atomic_load(&self->closing))
             return NULL;
         take_tasks(self, thread);
-        sleep_while(&self->wakings, wakings);
+        while (self->awake_until_ns && self->wakings == wakings &&
+               monotonic_ns() < self->awake_until_ns)
+            sched_yield();
+        if (self->wakings == wakings)
+            sleep_while(&self->wakings, wakings);
     }
+}
+
+void team_stay_awake(team *self, int64_t until_ns)
+{
+    self->awake_until_ns = until_ns;
 }
 
 void team_await(team *self, int count)

@@ -17,6 +17,10 @@ void team_close(team *self);
  * zero in them, as on the GPU, because they are many times slower. */
 void team_run(team *self, team_task task, void *user, int count);
 
+/* Until then, the threads poll for the next run. Waking them all can take longer than a short run.
+ */
+void team_stay_awake(team *self, int64_t until_ns);
+
 /* For a task: waits until the first `count` tasks have ended. Every task from `count` on must wait
  * for at least as many. */
 void team_await(team *self, int count);

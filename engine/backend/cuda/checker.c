@@ -10,6 +10,7 @@
 
 #define BLOCKS_PER_MULTIPROCESSOR 8
 #define LINE_WORDS 8
+#define PAGES_AT_ONCE 8
 #define TASK_WORDS ((size_t)64 * PYRA_CHECKSUM_PAGE_WORDS)
 
 pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error)
@@ -57,30 +58,43 @@ typedef struct checksum_run {
     atomic_uint_least64_t sum;
 } checksum_run;
 
-static void sum_pages(void *argument, int task, int thread)
+/* Hardware prefetch starts anew in each page, so several are read side by side. */
+static inline uint64_t sum_pages(const uint64_t *words, size_t first, int pages, size_t page_words)
+{
+    word_pair pairs[PAGES_AT_ONCE] = {{0}};
+    for (size_t i = first; i < first + page_words; i += LINE_WORDS) {
+        for (int page = 0; page < pages; page++) {
+            const word_pair *line =
+                (const word_pair *)(words + i + (size_t)page * PYRA_CHECKSUM_PAGE_WORDS);
+            pairs[page] += (line[0] + line[1]) + (line[2] + line[3]);
+        }
+    }
+    uint64_t sum = 0;
+    for (int page = 0; page < pages; page++)
+        sum += (pairs[page][0] + pairs[page][1]) *
+               pyra_checksum_weight(first + (size_t)page * PYRA_CHECKSUM_PAGE_WORDS);
+    return sum;
+}
+
+static void sum_task(void *argument, int task, int thread)
 {
     (void)thread;
     checksum_run *run = argument;
+    const size_t page_words = PYRA_CHECKSUM_PAGE_WORDS;
     const size_t end = SMALLER(((size_t)task + 1) * TASK_WORDS, run->count);
+    size_t at = (size_t)task * TASK_WORDS;
     uint64_t sum = 0;
-    for (size_t page = (size_t)task * TASK_WORDS; page < end; page += PYRA_CHECKSUM_PAGE_WORDS) {
-        const size_t page_end = SMALLER(page + PYRA_CHECKSUM_PAGE_WORDS, end);
-        /* A cache line at a time, with the next page on its way: hardware stops at a page's end. */
-        word_pair pairs = {0};
-        for (size_t i = page; i < page_end; i += LINE_WORDS) {
-            const word_pair *line = (const word_pair *)(run->words + i);
-            __builtin_prefetch(run->words + SMALLER(i + PYRA_CHECKSUM_PAGE_WORDS, end - 1), 0, 2);
-            pairs += (line[0] + line[1]) + (line[2] + line[3]);
-        }
-        sum += (pairs[0] + pairs[1]) * pyra_checksum_weight(page);
-    }
+    for (; at + PAGES_AT_ONCE * page_words <= end; at += PAGES_AT_ONCE * page_words)
+        sum += sum_pages(run->words, at, PAGES_AT_ONCE, page_words);
+    for (; at < end; at += page_words)
+        sum += sum_pages(run->words, at, 1, SMALLER(page_words, end - at));
     atomic_fetch_add(&run->sum, sum);
 }
 
 uint64_t host_checksum(team *threads, const void *data, size_t bytes)
 {
     checksum_run run = {.words = data, .count = bytes / sizeof *run.words};
-    team_run(threads, sum_pages, &run, (int)divide_up(run.count, TASK_WORDS));
+    team_run(threads, sum_task, &run, (int)divide_up(run.count, TASK_WORDS));
     return atomic_load(&run.sum);
 }
 

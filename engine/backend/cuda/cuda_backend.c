@@ -12,6 +12,7 @@
 /* Waking from a sleep in the driver adds tens of microseconds, so a short wait is polled. */
 #define POLL_NS 2000000
 #define BYTES_WORTH_A_THREAD ((size_t)1 << 20) /* of a checksum */
+#define NEXT_CHECKSUM_NS 1000000
 
 typedef struct cuda_backend {
     backend base;
@@ -19,12 +20,13 @@ typedef struct cuda_backend {
     team *checksum_team;
 
     /* The thread in `start` owns these. */
-    uint64_t started, bays_taken;
+    _Atomic uint64_t started;
+    uint64_t bays_taken;
     backend_job preloaded; /* into the next bay, so far: */
     size_t preloaded_bytes;
     pyra_error failure; /* of a start, so that a runner hears of one on the caller's thread */
     /* And the thread in `finish` this. */
-    uint64_t finished;
+    _Atomic uint64_t finished;
 } cuda_backend;
 
 static pyra_status furnish(cuda_workspace *space, pyra_error *error)
@@ -37,11 +39,14 @@ static int next_bay(const cuda_backend *self)
     return (int)(self->bays_taken % (uint64_t)self->computer.space.bay_count);
 }
 
-static pyra_status await_bay(const cuda_device *device, const cuda_bay *bay, CUstream stream,
-                             pyra_error *error)
+/* With fewer jobs under way than bays, the next is free. */
+static pyra_status await_bay(const cuda_backend *self, CUstream stream, pyra_error *error)
 {
-    return bay->vacated ? CUDA_CALL(device, error, cuStreamWaitEvent, stream, bay->vacated, 0)
-                        : PYRA_OK;
+    const cuda_workspace *space = &self->computer.space;
+    CUevent vacated = space->bays[next_bay(self)].vacated;
+    return vacated && self->started - self->finished >= (uint64_t)space->bay_count
+               ? CUDA_CALL(&space->device, error, cuStreamWaitEvent, stream, vacated, 0)
+               : PYRA_OK;
 }
 
 static void take_bay(cuda_backend *self, cuda_lane *lane)
@@ -68,7 +73,7 @@ static pyra_status upload(cuda_backend *self, const backend_job *job, size_t end
         return PYRA_OK;
     self->preloaded = *job;
     self->preloaded_bytes = end_bytes;
-    RETURN_IF_FAILED(await_bay(device, bay, space->upload, error));
+    RETURN_IF_FAILED(await_bay(self, space->upload, error));
     return CUDA_CALL(device, error, cuMemcpyHtoDAsync, bay->input.address + begin_bytes,
                      (const char *)job->input + begin_bytes, end_bytes - begin_bytes,
                      space->upload);
@@ -123,7 +128,7 @@ static pyra_status place_device_frame(cuda_backend *self, cuda_lane *lane, pyra_
     lane->bay = NULL;
     if (!job->verify)
         return PYRA_OK;
-    RETURN_IF_FAILED(await_bay(&space->device, &space->bays[next_bay(self)], lane->stream, error));
+    RETURN_IF_FAILED(await_bay(self, lane->stream, error));
     take_bay(self, lane);
     return PYRA_OK;
 }
@@ -224,19 +229,25 @@ static pyra_status await_frame(const cuda_workspace *space, const cuda_lane *lan
     return PYRA_OK;
 }
 
-static pyra_status finish(backend *base, backend_result *result, pyra_error *error)
+static uint64_t checksum(const cuda_backend *self, const void *data, size_t bytes)
 {
-    cuda_backend *self = (cuda_backend *)base;
+    const bool is_busy = self->started - self->finished > 1;
+    team_stay_awake(self->checksum_team, is_busy ? monotonic_ns() + NEXT_CHECKSUM_NS : 0);
+    return host_checksum(self->checksum_team, data, bytes);
+}
+
+static pyra_status finish_lane(const cuda_backend *self, const cuda_lane *lane,
+                               backend_result *result, pyra_error *error)
+{
     const cuda_workspace *space = &self->computer.space;
     const frame_plan *plan = &space->plan;
-    const cuda_lane *lane = &space->lanes[self->finished++ % (uint64_t)space->options.lanes];
     const backend_job *job = &lane->job;
     *result = (backend_result){0};
     if (job->route.mode == DEVICE_QUEUED && !plan->has_readings)
         return PYRA_OK;
     const int checks_copies = job->verify && job->route.mode == DEVICE_NONE;
     const uint64_t input_checksum =
-        checks_copies ? host_checksum(self->checksum_team, job->input, plan->input_bytes) : 0;
+        checks_copies ? checksum(self, job->input, plan->input_bytes) : 0;
 
     const pyra_status status =
         IN_CONTEXT(&space->device, error, await_frame(space, lane, result, error));
@@ -255,10 +266,19 @@ static pyra_status finish(backend *base, backend_result *result, pyra_error *err
     else if (findings->computations_differ)
         result->mismatch = "two computations of the frame differ";
     else if (checks_copies &&
-             findings->output_checksum !=
-                 host_checksum(self->checksum_team, job->output, plan->output_bytes))
+             findings->output_checksum != checksum(self, job->output, plan->output_bytes))
         result->mismatch = "the result changed on its way from the card";
     return PYRA_OK;
+}
+
+static pyra_status finish(backend *base, backend_result *result, pyra_error *error)
+{
+    cuda_backend *self = (cuda_backend *)base;
+    const cuda_workspace *space = &self->computer.space;
+    const pyra_status status = finish_lane(
+        self, &space->lanes[self->finished % (uint64_t)space->options.lanes], result, error);
+    self->finished++;
+    return status;
 }
 
 static pyra_status copy_state(const cuda_computer *self, const cuda_computer *from,
