@@ -28,7 +28,9 @@ typedef struct assembly {
     workload work;
     frame_slots slots;
     device_frames *on_device; /* NULL until frames in device memory are wanted */
-    team *copiers;            /* NULL until pyra_process has a frame that is worth them */
+    device_offer offer;       /* that it was opened with */
+    pyra_cuda_buffer offered[PYRA_CUDA_MAX_BUFFERS];
+    team *copiers; /* NULL until pyra_process has a frame that is worth them */
     int loan_count;
     loan *loans; /* enough for every input and output */
 } assembly;

@@ -2,6 +2,7 @@
 
 #include "failure.h"
 #include "image_check.h"
+#include "reconfigure.h"
 
 static pyra_status check_fit(const pyra_image *image, const image_layout *layout, const char *role,
                              pyra_error *error)
@@ -91,23 +92,39 @@ pyra_status submit_end(pyra_engine *engine, loan *lent, frame_route route, pyra_
     return status;
 }
 
+static pyra_status register_offer(assembly *next, const device_offer *offer, pyra_error *error)
+{
+    workload *work = &next->work;
+    next->offer = *offer;
+    next->offer.buffers = next->offered;
+    next->offer.berths = work->has_device_queue ? work->memory.counts.inputs : 1;
+    for (int i = 0; i < offer->count; i++)
+        next->offered[i] = offer->buffers[i];
+    return device_frames_open(&next->on_device, &work->devices, &work->plan, &work->config,
+                              &next->offer, error);
+}
+
 /* Workers learn of buffers as part of a workload, and so do their successors. */
-pyra_status reassemble(pyra_engine *engine, const workload_extras *extras, device_offer *offer,
-                       assembly **next, pyra_error *error)
+pyra_status change_buffers(pyra_engine *engine, const pyra_buffer *lent, int lent_count,
+                           const device_offer *offer, pyra_error *error)
 {
     const assembly *previous = engine->assembly;
     const effect_chain chain = previous->chain;
+    const bool keeps_state = !offer;
     engine_unlock(engine);
-    *next = NULL;
-    pyra_status status = assembly_open(next, &previous->work.config, &chain, extras, error);
-    if (status == PYRA_OK && offer) {
-        workload *work = &(*next)->work;
-        offer->berths = work->has_device_queue ? work->memory.counts.inputs : 1;
-        status = device_frames_open(&(*next)->on_device, &work->devices, &work->plan, &work->config,
-                                    offer, error);
-    }
+    pyra_buffer kept[PYRA_MAX_BUFFERS];
+    if (!offer && previous->on_device)
+        offer = &previous->offer;
+    const workload_extras extras = {
+        .has_device_queue = offer && offer->on_arrival,
+        .lent = lent ? lent : kept,
+        .lent_count = lent ? lent_count : lent_memory_list(&previous->work.memory.lent, kept)};
+    assembly *next = NULL;
+    pyra_status status = assembly_open(&next, &previous->work.config, &chain, &extras, error);
+    if (status == PYRA_OK && offer)
+        status = register_offer(next, offer, error);
     if (status != PYRA_OK)
-        assembly_close(*next);
+        assembly_close(next);
     engine_lock(engine);
-    return status;
+    return status == PYRA_OK ? reconfigure_to(engine, next, keeps_state, error) : status;
 }

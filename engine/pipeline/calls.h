@@ -21,9 +21,9 @@ pyra_status submit_begin(pyra_engine *engine, const pyra_frame *frame, const cha
 /* Ends the lock, and the loan too unless `status` is an error. Returns the call's status. */
 pyra_status submit_end(pyra_engine *engine, loan *lent, frame_route route, pyra_status status);
 
-/* While exclusive: the present chain and config again, for reconfigure_to. It lets go of the lock
- * meanwhile, and registers `offer` unless that is NULL. */
-pyra_status reassemble(pyra_engine *engine, const workload_extras *extras, device_offer *offer,
-                       assembly **next, pyra_error *error);
+/* While exclusive: moves to the present chain and config with other buffers of the caller's. Either
+ * kind stays as it is where its argument is NULL. It lets go of the lock meanwhile. */
+pyra_status change_buffers(pyra_engine *engine, const pyra_buffer *lent, int lent_count,
+                           const device_offer *offer, pyra_error *error);
 
 #endif

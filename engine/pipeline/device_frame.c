@@ -1,7 +1,6 @@
 /* <pyrapipe/cuda.h>: frames in device memory, through the stream's own path. */
 #include "calls.h"
 #include "failure.h"
-#include "reconfigure.h"
 
 size_t pyra_cuda_wrap(pyra_engine *engine, int index, pyra_image *image, size_t image_size,
                       void *data)
@@ -32,23 +31,14 @@ static void note_arrival(void *user, uint64_t frame_number)
     engine_unlock(engine);
 }
 
-/* While exclusive. */
-static pyra_status offer_buffers(pyra_engine *engine, device_offer offer, pyra_error *error)
-{
-    const workload_extras extras = {.has_device_queue = offer.on_arrival != NULL};
-    assembly *next = NULL;
-    RETURN_IF_FAILED(reassemble(engine, &extras, &offer, &next, error));
-    return reconfigure_to(engine, next, false, error);
-}
-
-/* Some drivers export memory that they then refuse to import. */
+/* While exclusive. Some drivers export memory that they then refuse to import. */
 static pyra_status register_buffers(pyra_engine *engine, device_offer offer, pyra_error *error)
 {
     offer.may_export = true;
-    const pyra_status status = offer_buffers(engine, offer, error);
+    const pyra_status status = change_buffers(engine, NULL, 0, &offer, error);
     offer.may_export = false;
     return status == PYRA_ERROR_BACKEND && engine->config.isolation == PYRA_ISOLATION_PROCESS
-               ? offer_buffers(engine, offer, error)
+               ? change_buffers(engine, NULL, 0, &offer, error)
                : status;
 }
 

@@ -63,6 +63,11 @@ static bool can_start(const flow *self)
     const frame_job *next = queue_front(&self->waiting);
     /* One that is only queued goes fastest where none is ahead of it. */
     const int depth = next && next->route.mode == DEVICE_QUEUED ? 1 : self->depth;
+    /* Frames that keep their inputs must leave one that can give way to a newer frame. */
+    const int started = self->jobs + self->kept_inputs;
+    if (next && next->route.berth && self->config.overrun == PYRA_OVERRUN_DROP_OLDEST &&
+        started > 0 && started + 1 >= self->queue_frames)
+        return false;
     return self->jobs < depth && has_output_room(self) && !(next && next->is_on_its_way);
 }
 

@@ -2,7 +2,6 @@
 #include "calls.h"
 #include "copies.h"
 #include "failure.h"
-#include "reconfigure.h"
 
 #include <sched.h>
 
@@ -38,11 +37,8 @@ pyra_status pyra_lend(pyra_engine *engine, const pyra_buffer *buffers, int count
                     PYRA_MAX_BUFFERS);
     if (!engine_enter_exclusive(engine))
         return PYRA_AGAIN;
-    assembly *next = NULL;
-    pyra_status status = reassemble(
-        engine, &(workload_extras){.lent = buffers, .lent_count = count}, NULL, &next, error);
-    if (status == PYRA_OK)
-        status = reconfigure_to(engine, next, true, error);
+    const pyra_status status =
+        change_buffers(engine, count ? buffers : &(pyra_buffer){0}, count, NULL, error);
     engine_leave_exclusive(engine);
     return status;
 }
@@ -136,7 +132,7 @@ static bool may_follow(const pyra_engine *engine, const pyra_image *const *input
 {
     const assembly *current = engine->assembly;
     bool may = current->work.plan.output_bytes > SLICE_UNIT_BYTES && !engine->config.verify_every &&
-               !engine->drills.count && !current->work.memory.counts.lent_outputs;
+               !engine->drills.count;
     const byte_range written = range_of(output);
     for (int i = 0; i < current->work.plan.input_count; i++) {
         const byte_range read = range_of(inputs[i]);
@@ -159,11 +155,14 @@ static team *find_copiers(pyra_engine *engine)
 static pyra_status run_on_host(pyra_engine *engine, const pyra_image *const *inputs,
                                const pyra_image *output, pyra_error *error)
 {
+    const workload *work = &engine->assembly->work;
+    if (work->memory.counts.lent_outputs)
+        return FAIL(error, PYRA_ERROR_STATE,
+                    "pyra_process would overwrite the lent outputs, which are for pyra_receive");
     loan *lent = NULL;
     pyra_status status = one_frame_acquire(engine, &lent);
     if (status != PYRA_OK)
         return status;
-    const workload *work = &engine->assembly->work;
     host_frame frame = {engine, work, flow_next_number(&engine->flow), lent->slot, NO_SLOT};
     const bool on_cuda = supervisor_has_cuda(engine->supervisor) &&
                          supervisor_health(engine->supervisor) != PYRA_HEALTH_DEGRADED;

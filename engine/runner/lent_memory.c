@@ -2,14 +2,13 @@
 
 #include "descriptor.h"
 #include "failure.h"
+#include "mapping.h"
 #include "placement.h"
 #include "sizes.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-
-#define COMPARED_BYTES 4096
 
 /* Adds the next buffer of the extents. */
 static pyra_status map_next(lent_memory *self, int file, bool is_output, pyra_error *error)
@@ -21,26 +20,31 @@ static pyra_status map_next(lent_memory *self, int file, bool is_output, pyra_er
     const size_t bytes = lead_bytes + self->extents.at[index].bytes;
     const off_t start = (off_t)(offset_bytes - lead_bytes);
     /* An input is never written, but the driver pins only what could be. */
-    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, start);
+    void *mapping = is_output || self->extents.are_pinned
+                        ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, start)
+                        : MAP_FAILED;
     if (mapping == MAP_FAILED && !is_output)
         mapping = mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, start);
     if (mapping == MAP_FAILED)
-        return FAIL_ERRNO(error, errno, "cannot map the file of a lent buffer");
+        return FAIL(error, errno == ENOMEM ? PYRA_ERROR_MEMORY : PYRA_ERROR_ARGUMENT,
+                    "descriptor %d cannot be mapped: %m", file);
     buffer->mapping = mapping;
     buffer->mapped_bytes = bytes;
     buffer->view = (uint8_t *)mapping + lead_bytes;
     return PYRA_OK;
 }
 
-/* A camera may be writing meanwhile, so a byte counts only where it has held still. */
-static bool shows_the_same(const volatile uint8_t *data, const volatile uint8_t *view, size_t bytes)
+static pyra_status check_overlaps(const pyra_buffer *buffers, int count, pyra_error *error)
 {
-    for (size_t at = 0; at < SMALLER(bytes, COMPARED_BYTES); at++) {
-        const uint8_t before = data[at], seen = view[at];
-        if (seen != before && data[at] == before)
-            return false;
-    }
-    return true;
+    for (const pyra_buffer *output = buffers; output < buffers + count; output++)
+        for (const pyra_buffer *other = buffers; other < buffers + count; other++)
+            if (output->flags & PYRA_BUFFER_OUTPUT && other != output &&
+                ((uintptr_t)output->data - (uintptr_t)other->data < other->bytes ||
+                 (uintptr_t)other->data - (uintptr_t)output->data < output->bytes))
+                return FAIL(error, PYRA_ERROR_ARGUMENT,
+                            "buffer %td is an output and overlaps buffer %td", output - buffers,
+                            other - buffers);
+    return PYRA_OK;
 }
 
 static pyra_status check_buffer(const pyra_buffer *given, const frame_plan *plan, pyra_error *error)
@@ -81,13 +85,14 @@ static pyra_status add_buffer(lent_memory *self, const pyra_buffer *given, bool 
     extents->at[extents->count].offset_bytes = given->offset_bytes;
     extents->at[extents->count].bytes = given->bytes;
     extents->outputs += is_output;
-    if (!for_workers) {
+    if (given->descriptor < 0) {
         extents->count++;
         return PYRA_OK;
     }
     RETURN_IF_FAILED(map_next(self, given->descriptor, is_output, error));
-    if (((uintptr_t)buffer->data - (uintptr_t)buffer->view) % PYRA_ROW_ALIGN_BYTES ||
-        !shows_the_same(buffer->data, buffer->view, given->bytes))
+    const size_t last = given->bytes - 1;
+    if (mappings_differ(buffer->data, buffer->view) ||
+        mappings_differ(buffer->data + last, buffer->view + last))
         return FAIL(error, PYRA_ERROR_ARGUMENT,
                     "it is not a shared mapping of descriptor %d at offset %" PRIu64,
                     given->descriptor, given->offset_bytes);
@@ -96,8 +101,11 @@ static pyra_status add_buffer(lent_memory *self, const pyra_buffer *given, bool 
 }
 
 pyra_status lent_memory_open(lent_memory *self, const pyra_buffer *buffers, int count,
-                             const frame_plan *plan, bool for_workers, pyra_error *error)
+                             const frame_plan *plan, bool for_workers, bool are_pinned,
+                             pyra_error *error)
 {
+    RETURN_IF_FAILED(check_overlaps(buffers, count, error));
+    self->extents.are_pinned = are_pinned;
     for (int turn = 0; turn < 2 * count; turn++) {
         const pyra_buffer *given = &buffers[turn % count];
         if (((given->flags & PYRA_BUFFER_OUTPUT) != 0) != (turn < count))
@@ -134,6 +142,16 @@ void lent_memory_free(lent_memory *self)
             munmap(buffer->mapping, buffer->mapped_bytes);
         close_descriptor(buffer->file);
     }
+}
+
+int lent_memory_list(const lent_memory *self, pyra_buffer buffers[PYRA_MAX_BUFFERS])
+{
+    const lent_extents *extents = &self->extents;
+    for (int i = 0; i < extents->count; i++)
+        buffers[i] = (pyra_buffer){
+            self->buffers[i].data, extents->at[i].bytes, self->buffers[i].file,
+            i < extents->outputs ? PYRA_BUFFER_OUTPUT : 0, extents->at[i].offset_bytes};
+    return extents->count;
 }
 
 frame_route lent_memory_route(const lent_memory *self, const frame_plan *plan,

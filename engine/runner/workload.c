@@ -60,7 +60,8 @@ pyra_status workload_create(workload *work, const pyra_config *config, const eff
     work->has_device_queue = extras->has_device_queue;
     lent_memory lent = {0};
     RETURN_IF_FAILED(lent_memory_open(&lent, extras->lent, extras->lent_count, &work->plan,
-                                      config_has_workers(config), error));
+                                      config_has_workers(config),
+                                      config->backend == PYRA_BACKEND_CUDA, error));
 
     const size_t free_bytes = free_host_bytes();
     const int frames =

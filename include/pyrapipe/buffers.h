@@ -30,7 +30,8 @@ PYRA_API size_t pyra_wrap(pyra_engine *engine, int index, pyra_image *image, siz
 
 enum {
     /* Room for one result, on a multiple of 64 bytes. The engine writes it whenever it is not on
-     * loan from pyra_receive, and chooses it before its own memory. */
+     * loan from pyra_receive, and chooses it before its own memory: a result's data[0] tells which
+     * it was. It overlaps no other buffer, and pyra_process is refused while there is one. */
     PYRA_BUFFER_OUTPUT = 1 << 0
 };
 
@@ -39,23 +40,21 @@ typedef struct pyra_buffer {
     void *data;
     size_t bytes;
     /* The file of which `data` is a shared mapping, and where in it. The descriptor stays the
-     * caller's. With -1, only an engine that runs on the CPU without isolation can use the buffer,
-     * and any other passes over it. */
+     * caller's. It is -1 for private memory, which the engine may pass over. */
     int descriptor;
     uint32_t flags;
     uint64_t offset_bytes;
 } pyra_buffer;
 
 /* Replaces the set of lent buffers. They must stay mapped, and their files as long, until the next
- * pyra_lend, pyra_reconfigure, pyra_close or registration of device buffers, which this one ends in
- * turn. It costs and answers as pyra_reconfigure does, but keeps the parameters and effect state.
- */
+ * pyra_lend, pyra_reconfigure or pyra_close. It costs and answers as pyra_reconfigure does, but
+ * keeps the parameters and effect state. */
 PYRA_API pyra_status pyra_lend(pyra_engine *engine, const pyra_buffer *buffers, int count,
                                pyra_error *error);
 
 /* As pyra_submit, with the pixels of `inputs` instead of the frame's own. Those that are read in
- * place must not change until the frame, or a later one, has been received. After an error the loan
- * goes on. */
+ * place must not change until the frame or a later one has been received, or an event has said that
+ * it was dropped or has failed. After an error the loan goes on. */
 PYRA_API pyra_status pyra_submit_images(pyra_engine *engine, pyra_frame *frame,
                                         const pyra_image *const *inputs, int input_count,
                                         pyra_error *error);

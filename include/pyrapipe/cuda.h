@@ -78,7 +78,8 @@ PYRA_API pyra_status pyra_cuda_register_queue(pyra_engine *engine, const pyra_cu
  * The frame follows the work that is now queued on `input_stream`. pyra_receive lends it back with
  * `output` as its image, and work that is queued on `output_stream` after that follows the frame.
  * Only that work, or what waits for it, may use the images again; for a frame that is dropped, the
- * work after any later frame. `output_stream` must last until the frame is received.
+ * work after a later frame of the same input stream. `output_stream` is used inside pyra_receive,
+ * and must last until then.
  *
  * It counts against the queue's inputs until it is received, and is never repeated. Where
  * pyra_cuda_process would only queue it, it is ready once queued, with an earlier frame's readings.

@@ -2,7 +2,7 @@
 #include "rig.h"
 #include "sizes.h"
 
-#include <pyrapipe/buffers.h>
+#include <pyrapipe/cuda.h>
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -106,6 +106,8 @@ static void a_lent_input_is_read_where_it_is(void **state)
         const ring camera = ring_open(engine);
         const pyra_buffer whole = part_of(&camera, 0, RING, 0);
         lend(engine, &whole, 1);
+        if (config.backend == PYRA_BACKEND_CUDA) /* which must leave them lent */
+            require(pyra_cuda_register(engine, NULL, 0, NULL), NULL);
         const pyra_image first = image_in(engine, &camera, 0),
                          second = image_in(engine, &camera, 1);
         submit_image(engine, &first);
@@ -185,6 +187,8 @@ static void lent_buffers_serve_every_worker_and_leave_nothing_behind(void **stat
                           stats_of(engine).worker_count == 2);
     }
     const pyra_image image = image_in(engine, &camera, 3);
+    assert_int_equal(pyra_process(engine, &image, &image, NULL), PYRA_ERROR_STATE);
+    lend(engine, parts, 1);
     require(pyra_process(engine, &image, &image, NULL), NULL);
     assert_true(hash_image(&image) == hashes[3]);
     pyra_close(engine);
@@ -226,6 +230,7 @@ static void a_wrong_buffer_is_refused_with_its_cause(void **state)
     const pyra_buffer good = part_of(&camera, 0, 1, 0);
     lend(engine, &good, 1);
     const size_t bytes = good.bytes;
+    void *copy = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE, other.file, 0);
     const struct {
         pyra_buffer buffer;
         const char *cause;
@@ -238,16 +243,20 @@ static void a_wrong_buffer_is_refused_with_its_cause(void **state)
         {{good.data, bytes, camera.file, 0, UINT64_MAX - 63}, "ends after its file"},
         {{good.data, bytes, other.file, 0, LEAD_BYTES}, "not a shared mapping"},
         {{good.data, bytes, camera.file, 0, 0}, "not a shared mapping"},
-        {{camera.mapping + 2, bytes, camera.file, PYRA_BUFFER_OUTPUT, 2}, "a multiple of 64"},
+        {{other.mapping, bytes, other.file, 0, 4096}, "not a shared mapping"}, /* both are zeros */
+        {{copy, bytes, other.file, 0, 0}, "not a shared mapping"},
+        {{other.mapping + 2, bytes, other.file, PYRA_BUFFER_OUTPUT, 2}, "a multiple of 64"},
+        {{camera.mapping, bytes, camera.file, PYRA_BUFFER_OUTPUT, 0}, "overlaps buffer 0"},
     };
     const int descriptors = take_census().descriptors;
     pyra_error error;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const pyra_buffer pair[] = {good, cases[i].buffer};
         assert_int_equal(pyra_lend(engine, pair, 2, &error), PYRA_ERROR_ARGUMENT);
-        assert_mentions(error.message, "buffer 1 cannot be lent");
+        assert_mentions(error.message, "buffer 1 ");
         assert_mentions(error.message, cases[i].cause);
     }
+    munmap(copy, bytes);
     assert_int_equal(take_census().descriptors, descriptors);
     assert_int_equal(pyra_lend(engine, &good, PYRA_MAX_BUFFERS + 1, NULL), PYRA_ERROR_ARGUMENT);
 

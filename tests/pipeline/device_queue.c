@@ -247,6 +247,23 @@ static void a_full_queue_drops_frames_that_are_still_on_their_way(void **state)
     check_outputs(config, ~received);
 }
 
+static void a_stalled_consumer_still_gets_the_newest_frame(void **state)
+{
+    (void)state;
+    pyra_config config = config_for(false, "detail");
+    config.overrun = PYRA_OVERRUN_DROP_OLDEST;
+    config.queue_frames = 2;
+    pyra_engine *engine = open_queue(&config);
+    require(pyra_lend(engine, NULL, 0, NULL), NULL); /* which must leave the queue registered */
+    for (uint64_t number = 0; number < 6; number++) {
+        submit(engine, number, streams[0]);
+        assert_eventually(stats_of(engine).frames_out > 0);
+    }
+    assert_int_equal(receive(engine, streams[0]), 0);
+    assert_int_equal(receive(engine, streams[0]), 5);
+    pyra_close(engine);
+}
+
 static void a_wrong_call_is_refused_and_keeps_the_loan(void **state)
 {
     (void)state;
@@ -296,6 +313,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(single_frames_keep_their_order_across_streams),
         cmocka_unit_test(a_fault_loses_none_of_the_frames_under_way),
         cmocka_unit_test(a_full_queue_drops_frames_that_are_still_on_their_way),
+        cmocka_unit_test(a_stalled_consumer_still_gets_the_newest_frame),
         cmocka_unit_test(a_wrong_call_is_refused_and_keeps_the_loan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -131,13 +131,25 @@ void cuda_device_close(cuda_device *device)
     device->context = NULL;
 }
 
+/* In the default mode, a wait or an allocation here would spoil a graph that any thread of the host
+ * is capturing. */
+static _Thread_local CUstreamCaptureMode hosts_capture_mode;
+static _Thread_local int times_entered;
+
 pyra_status cuda_device_enter(const cuda_device *device, pyra_error *error)
 {
-    return CUDA_CALL(device, error, cuCtxPushCurrent, device->context);
+    CUDA_TRY(cuCtxPushCurrent, device->context);
+    if (times_entered++ == 0) {
+        hosts_capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        device->cuThreadExchangeStreamCaptureMode(&hosts_capture_mode);
+    }
+    return PYRA_OK;
 }
 
 pyra_status cuda_device_leave(const cuda_device *device, pyra_status passed_on)
 {
+    if (--times_entered == 0)
+        device->cuThreadExchangeStreamCaptureMode(&hosts_capture_mode);
     CUcontext left;
     device->cuCtxPopCurrent(&left);
     return passed_on;

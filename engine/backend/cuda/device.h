@@ -24,7 +24,8 @@
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize)      \
     X(cuEventElapsedTime) X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch)         \
     X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuMemGetAddressRange) X(cuIpcGetMemHandle)            \
-    X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)
+    X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle) X(cuStreamGetCtx)                                \
+    X(cuThreadExchangeStreamCaptureMode)
 /* clang-format on */
 
 typedef struct cuda_device {

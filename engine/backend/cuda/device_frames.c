@@ -229,8 +229,12 @@ static pyra_status hand_over(const device_frames *self, const device_call *call,
 {
     const cuda_device *device = &self->device;
     const berth_events *events = &self->hatch.events[route.berth];
-    const berth_call *kept = &self->calls[route.berth];
+    berth_call *kept = &self->calls[route.berth];
     CUstream stream = call->input_stream;
+    /* A stream of another context must fail this call, and not the back end. */
+    CUcontext context = NULL;
+    kept->is_inline = kept->is_inline && device->cuStreamGetCtx(stream, &context) == CUDA_SUCCESS &&
+                      context == device->context;
     CUDA_TRY(cuStreamWaitEvent, stream, events->done, 0); /* the berth's last frame */
     if (route.input == OWN_BUFFER) {
         pyra_status status = PYRA_OK;

@@ -45,7 +45,7 @@ static bool look(const porter *self, int berth, int64_t waited_ns)
 static void *watch_berths(void *argument)
 {
     porter *self = argument;
-    cuda_device_enter(self->device, NULL);
+    const bool has_context = cuda_device_enter(self->device, NULL) == PYRA_OK;
     pthread_mutex_lock(&self->lock);
     for (int64_t since_ns = monotonic_ns(); !self->is_closing;) {
         const int berth = first_awaited(self);
@@ -66,7 +66,8 @@ static void *watch_berths(void *argument)
             self->awaited[berth] = 0;
     }
     pthread_mutex_unlock(&self->lock);
-    cuda_device_leave(self->device, PYRA_OK);
+    if (has_context)
+        cuda_device_leave(self->device, PYRA_OK);
     return NULL;
 }
 
