@@ -11,12 +11,21 @@
 #define PYRA_MOVE_WIDTH 256
 #define PYRA_MOVE_HEIGHT 8
 
+PYRA_INLINE int pyra_move_tiles_across(const pyra_level_map *map)
+{
+    return (map->width + PYRA_MOVE_WIDTH - 1) / PYRA_MOVE_WIDTH;
+}
+
+PYRA_INLINE int pyra_move_tiles_down(const pyra_level_map *map)
+{
+    return (map->height + PYRA_MOVE_HEIGHT - 1) / PYRA_MOVE_HEIGHT;
+}
+
 /* Of all the planes that move at a level. */
 PYRA_INLINE int pyra_move_tiles(const pyra_move *move, int level)
 {
     const pyra_level_map *map = &move->levels[level];
-    return (map->width + PYRA_MOVE_WIDTH - 1) / PYRA_MOVE_WIDTH *
-           ((map->height + PYRA_MOVE_HEIGHT - 1) / PYRA_MOVE_HEIGHT) *
+    return pyra_move_tiles_across(map) * pyra_move_tiles_down(map) *
            (move->planes - pyra_first_moved(move, level));
 }
 

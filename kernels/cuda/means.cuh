@@ -30,8 +30,10 @@ PYRA_DEVICE void sum_sideways(group &sums)
     }
 }
 
+constexpr int term_room = PYRA_TERMS ? PYRA_TERMS : 1; /* no array may be empty */
+
 /* One row of a warp, in quads that neighbouring lanes read from different banks. */
-using term_row = float4[PYRA_TERMS + !PYRA_TERMS][2][32];
+using term_row = float4[term_room][2][32];
 
 /* In shared memory: the terms of a block's rows and of two more on each side. */
 template <int row_count>
@@ -45,7 +47,7 @@ struct term_tile {
     {
         PYRA_FOR (plane, Site::kept_laplacians) /* one that is never read costs nothing */
             site.laplacians[plane] = site.fresh_laplacian(plane);
-        group terms[PYRA_TERMS + !PYRA_TERMS];
+        group terms[term_room];
         effect<Site>::terms(constants_for<Site>(), &site, terms);
         term_row *const own = rows + 2 + y - top;
         site.terms = own;

@@ -149,8 +149,7 @@ extern "C" __global__ void __launch_bounds__(PYRA_MOVE_WIDTH,
     for (; tile >= pyra_move_tiles(&move, level); level--)
         tile -= pyra_move_tiles(&move, level);
     const pyra_level_map &map = move.levels[level];
-    const uint32_t across = uint32_t(map.width + PYRA_MOVE_WIDTH - 1) / PYRA_MOVE_WIDTH;
-    const uint32_t down = uint32_t(map.height + PYRA_MOVE_HEIGHT - 1) / PYRA_MOVE_HEIGHT;
+    const uint32_t across = pyra_move_tiles_across(&map), down = pyra_move_tiles_down(&map);
     const int x = int(tile % across * PYRA_MOVE_WIDTH + threadIdx.x);
     const int top = int(tile / across % down) * PYRA_MOVE_HEIGHT;
     const int plane = pyra_first_moved(&move, level) + int(tile / across / down);
