@@ -104,8 +104,8 @@ endif()
 function(pyra_embed_fatbin target device_source)
     set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${target}.fatbin)
     # An exact division branches, which is slow in the one thread of `summarize`.
-    set(flags -std=c++17 -ftz=true -prec-div=false -prec-sqrt=false -lineinfo
-              -Xfatbin -compress-all --threads 0)
+    set(flags -std=c++17 -ftz=true -prec-div=false -prec-sqrt=false -Xfatbin -compress-all
+              --threads 0)
     foreach(architecture IN LISTS PYRAPIPE_CHOSEN_ARCHITECTURES)
         list(APPEND flags -gencode=arch=compute_${architecture},code=sm_${architecture})
         set(newest ${architecture})
