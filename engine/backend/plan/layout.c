@@ -78,21 +78,24 @@ pyra_pixel_map layout_pixel_map(const image_layout *layout)
     return map;
 }
 
-size_t layout_float_map(int width, int height, pyra_model model, int has_alpha, pyra_pixel_map *map)
+size_t layout_float_map(int width, int height, pyra_model model, int has_alpha, int shift_x,
+                        int shift_y, pyra_pixel_map *map)
 {
-    const image_layout plane = layout_place(width, height, PYRA_FORMAT_GRAYF32, 32, 0);
+    image_layout plane = layout_place(width, height, PYRA_FORMAT_GRAYF32, 32, 0);
     *map = layout_pixel_map(&plane);
     map->model = (uint8_t)model;
     map->has_alpha = (uint8_t)has_alpha;
-    size_t bytes = plane.end_bytes;
     for (int c = 1; c < 4; c++) {
         if (c == PYRA_ALPHA ? !has_alpha : model == PYRA_MODEL_GRAY)
             continue;
-        map->channels[c] = map->channels[0];
-        map->channels[c].offset_bytes = bytes;
-        bytes += plane.end_bytes;
+        const int across = c == PYRA_ALPHA ? 0 : shift_x, down = c == PYRA_ALPHA ? 0 : shift_y;
+        plane = layout_place(pyra_level_side(width, across), pyra_level_side(height, down),
+                             PYRA_FORMAT_GRAYF32, 32, plane.end_bytes);
+        map->channels[c] = layout_pixel_map(&plane).channels[0];
+        map->channels[c].shift_x = (uint8_t)across;
+        map->channels[c].shift_y = (uint8_t)down;
     }
-    return bytes;
+    return plane.end_bytes;
 }
 
 layout_bit layout_pick_bit(const image_layout *layout, uint64_t seed)

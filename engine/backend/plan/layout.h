@@ -28,9 +28,10 @@ void layout_keep_luma(pyra_pixel_map *map);
 pyra_pixel_map layout_channel_alone(const pyra_pixel_map *map, int channel, int shift_x,
                                     int shift_y);
 
-/* Planar floats, which carry a frame from one effect to the next. Returns the buffer's length. */
-size_t layout_float_map(int width, int height, pyra_model model, int has_alpha,
-                        pyra_pixel_map *map);
+/* Planar floats, which carry a frame from one effect to the next. The shifts are chroma's. Returns
+ * the buffer's length. */
+size_t layout_float_map(int width, int height, pyra_model model, int has_alpha, int shift_x,
+                        int shift_y, pyra_pixel_map *map);
 
 typedef struct layout_bit {
     size_t offset_bytes;

@@ -117,20 +117,37 @@ static void add_fills(const wiring *self, image_set *inputs)
     self->plan->buffer_bytes[BUFFER_FILLED] = self->plan->input_bytes;
 }
 
-/* Floats for the next step, in the buffer that `from` is not in. Chroma keeps its size where an
- * effect will want that. */
-static image_set floats_after(const wiring *self, const image_set *from, bool has_alpha)
+/* Whether chroma can have the source's size after `link`. Channels apart want that. Else it gives
+ * the same pixels before the first effect on chroma, and after the last where the output has that
+ * size too. */
+static bool stays_subsampled(const wiring *self, int link)
+{
+    const pyra_format_info *source = pyra_format_describe(self->plan->inputs[0].format);
+    const pyra_format_info *target = pyra_format_describe(self->plan->output.format);
+    uint32_t before = 0, after = 0;
+    for (int i = 0; i < self->chain->step_count; i++)
+        *(i <= link ? &before : &after) |= self->chain->steps[i].plugin->traits;
+    if (self->traits & PYRA_TRAIT_APART)
+        return true;
+    if (!self->chain->steps[link].plugin->effect_size) /* 0.1's kernels are slow to write that */
+        return false;
+    return !(before & WRITES_CHROMA) ||
+           (!(after & WRITES_CHROMA) && source->chroma_shift_x == target->chroma_shift_x &&
+            source->chroma_shift_y == target->chroma_shift_y);
+}
+
+/* Floats for the next step, in the buffer that `from` is not in. */
+static image_set floats_after(const wiring *self, int link, const image_set *from, bool has_alpha)
 {
     frame_plan *plan = self->plan;
+    const pyra_format_info *source = pyra_format_describe(plan->inputs[0].format);
+    const bool is_small = stays_subsampled(self, link);
     image_set floats = {.buffer = from->buffer == BUFFER_EVEN ? BUFFER_ODD : BUFFER_EVEN,
                         .count = 1};
-    const size_t bytes =
-        layout_float_map(plan->width, plan->height, from->maps[0].model, has_alpha, floats.maps);
+    const size_t bytes = layout_float_map(plan->width, plan->height, from->maps[0].model, has_alpha,
+                                          is_small ? source->chroma_shift_x : 0,
+                                          is_small ? source->chroma_shift_y : 0, floats.maps);
     plan->buffer_bytes[floats.buffer] = LARGER(plan->buffer_bytes[floats.buffer], bytes);
-    for (int c = 1; c < 3 && self->traits & PYRA_TRAIT_APART; c++) {
-        floats.maps[0].channels[c].shift_x = from->maps[0].channels[c].shift_x;
-        floats.maps[0].channels[c].shift_y = from->maps[0].channels[c].shift_y;
-    }
     return floats;
 }
 
@@ -212,7 +229,7 @@ static void add_apart(const wiring *self, int link, image_set from, const image_
     if (from.maps[0].model == PYRA_MODEL_RGB) {
         const image_layout rgb = {.format = PYRA_FORMAT_RGB48, .bits = 16};
         const image_layout yuv = {.format = PYRA_FORMAT_YUV444P16, .bits = 16};
-        image_set turned = floats_after(self, &from, has_alpha);
+        image_set turned = floats_after(self, link, &from, has_alpha);
         turned.maps[0].model = PYRA_MODEL_YUV;
         add_step(self, builtin_identity(), &from, &turned, 1)->output_transform =
             color_transform(&rgb, &yuv, PYRA_RANGE_FULL, PYRA_MATRIX_BT601);
@@ -229,7 +246,7 @@ static void add_apart(const wiring *self, int link, image_set from, const image_
         add_channels(self, link, &from, to);
         return;
     }
-    const image_set results = floats_after(self, &from, has_alpha);
+    const image_set results = floats_after(self, link, &from, has_alpha);
     add_channels(self, link, &from, &results);
     add_step(self, builtin_identity(), &results, to, 1)->output_transform = transform;
 }
@@ -284,7 +301,7 @@ pyra_status wiring_connect(frame_plan *plan, const pyra_config *config, const ef
         (from.maps[0].has_alpha ||
          (self.alpha_inputs && chain->steps[0].plugin->traits & PYRA_TRAIT_OPACITY));
     for (int link = 0; link < chain->step_count - 1; link++) {
-        const image_set to = floats_after(&self, &from, carries_alpha);
+        const image_set to = floats_after(&self, link, &from, carries_alpha);
         add_link(&self, link, &from, &to, (pyra_color_transform){0});
         from = to;
     }

@@ -203,6 +203,35 @@ static void a_thin_frame_takes_memory_in_proportion(void **state)
     rig_close(self);
 }
 
+/* In halves of a full-size plane. */
+static void chroma_between_effects_is_full_size_only_where_that_shows(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *effects;
+        pyra_format from, to;
+        size_t halves;
+    } cases[] = {{"tonemap detail", PYRA_FORMAT_NV12, PYRA_FORMAT_NV12, 2},
+                 {"denoise detail", PYRA_FORMAT_NV12, PYRA_FORMAT_NV12, 3},
+                 {"denoise detail", PYRA_FORMAT_NV12, PYRA_FORMAT_P010, 3},
+                 {"detail denoise", PYRA_FORMAT_NV12, PYRA_FORMAT_YUV444P, 3},
+                 {"clean display", PYRA_FORMAT_NV12, PYRA_FORMAT_NV12, 3},
+                 {"denoise detail", PYRA_FORMAT_YUYV422, PYRA_FORMAT_YUYV422, 4},
+                 {"denoise detail", PYRA_FORMAT_NV12, PYRA_FORMAT_YUV444P, 6},
+                 {"denoise display", PYRA_FORMAT_NV12, PYRA_FORMAT_NV12, 6}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        rig *self = rig_open(&(pyra_config){.width = 64,
+                                            .height = 48,
+                                            .format = cases[i].from,
+                                            .output_format = cases[i].to,
+                                            .range = PYRA_RANGE_LIMITED,
+                                            .effects = cases[i].effects});
+        assert_int_equal(self->plan.buffer_bytes[BUFFER_EVEN],
+                         cases[i].halves * 64 * 24 * sizeof(float));
+        rig_close(self);
+    }
+}
+
 int main(void)
 {
     rig_use("baseline", NULL);
@@ -210,6 +239,7 @@ int main(void)
         cmocka_unit_test(every_pass_finds_what_it_reads),
         cmocka_unit_test(channels_apart_share_no_memory),
         cmocka_unit_test(a_thin_frame_takes_memory_in_proportion),
+        cmocka_unit_test(chroma_between_effects_is_full_size_only_where_that_shows),
         cmocka_unit_test(two_computations_write_to_different_places),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
