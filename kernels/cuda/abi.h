@@ -5,8 +5,8 @@
 #include "../counts.h"
 #include "../motion.h"
 
-/* Pixels that have kernels of their own. The RGB ones include BGR. To a plugin that is older than a
- * layout, it is as PYRA_LAYOUT_ANY. */
+/* Pixels that have kernels of their own. RGB of 8 bits includes BGR. To a plugin that is older
+ * than a layout, it is as PYRA_LAYOUT_ANY. */
 typedef enum pyra_gpu_layout {
     PYRA_LAYOUT_ANY, /* driven by the pixel map */
     PYRA_LAYOUT_GRAY8,
@@ -20,8 +20,22 @@ typedef enum pyra_gpu_layout {
     /* Every second sample, as of nv12's chroma. A kernel that reads one reads that grey too. */
     PYRA_LAYOUT_SPACED8,
     PYRA_LAYOUT_SPACED16,
-    PYRA_LAYOUT_SPACEDF32
+    PYRA_LAYOUT_SPACEDF32,
+    PYRA_LAYOUT_FOURTH8, /* every fourth sample, as of yuyv422's chroma */
+    PYRA_LAYOUT_RGBA64,
+    /* Integers, however they lie. A kernel that reads them reads grey too, as a later input. */
+    PYRA_LAYOUT_YUV,
+    /* Floats between effects are written as FLOAT_PLANES or as one of these two, */
+    PYRA_LAYOUT_FLOAT_ALPHA,
+    PYRA_LAYOUT_FLOAT_SUBSAMPLED,
+    /* and all three are read by their model. */
+    PYRA_LAYOUT_RGBF32,
+    PYRA_LAYOUT_YUVF32
 } pyra_gpu_layout;
+
+/* The bits of a kernel's output layouts. The second says that it applies a colour transform. */
+#define PYRA_WRITES(layout) (1U << PYRA_LAYOUT_##layout)
+#define PYRA_TRANSFORMS (1U << 31)
 
 /* Each step loads its own copy of the module, and finds these two in constant memory. */
 #define PYRA_GPU_STEP_SYMBOL "pyra_step"
@@ -86,7 +100,7 @@ typedef struct pyra_gpu_kernel {
     const char *name;
     uint32_t role;
     uint32_t input_layout;   /* of every input */
-    uint32_t output_layouts; /* a bit for each; a colour transform needs PYRA_LAYOUT_ANY */
+    uint32_t output_layouts; /* a bit for each */
     uint32_t texel_bytes;
     uint32_t block_x, block_y;
     uint32_t tile_width, tile_height; /* of a block, in the launch's level */

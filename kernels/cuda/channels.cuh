@@ -21,6 +21,7 @@ template <int BYTES>
 struct spaced {
     using dense = packed<BYTES, 1>;
     static constexpr int channels = 1, texel_words = dense::texel_words;
+    static constexpr bool is_yuv = false;
 
     static PYRA_DEVICE group luma(uint64_t texture, const pyra_pixel_map &map, int x,
                                   const int rows[2])
@@ -55,6 +56,7 @@ struct spaced {
 
     /* For the whole warp, whose first group is at `left`. Neighbouring lanes share out the samples
      * of a word, so that a store touches fewer sectors. */
+    template <int SPACING>
     static PYRA_DEVICE void store(char *frame, const pyra_pixel_map &map, const group &values,
                                   int left, int y, int width, int rows)
     {
@@ -66,7 +68,7 @@ struct spaced {
         PYRA_FOR (row, 2) {
             sample *const to = reinterpret_cast<sample *>(frame + place.offset_bytes +
                                                           uint64_t(y + row) * place.row_bytes) +
-                               2 * x;
+                               SPACING * x;
             PYRA_FOR (word, dense::row_words) {
                 uint32_t codes[each];
                 PYRA_FOR (i, each)
@@ -77,16 +79,45 @@ struct spaced {
                     const int ahead = turn * (32 / each) * group_width + word * each;
                     const uint32_t got = __shfl_sync(whole_warp, own, lane) >> 8 * BYTES * part;
                     if (row < rows && uint32_t(lane - 1) < PYRA_WARP_GROUPS && x + ahead < width)
-                        to[2 * ahead] = sample(got);
+                        to[SPACING * ahead] = sample(got);
                 }
             }
         }
     }
 };
 
+/* Every fourth byte. */
+struct fourth {
+    using words = packed<4, 1>;
+    static constexpr int channels = 1, texel_words = words::texel_words;
+    static constexpr bool is_yuv = false;
+
+    static PYRA_DEVICE group luma(uint64_t texture, const pyra_pixel_map &map, int x,
+                                  const int rows[2])
+    {
+        const uint32_t pick = 0x7440 + uint32_t(map.channels[0].offset_bytes) % 4;
+        group values;
+        PYRA_FOR (row, 2) {
+            uint32_t got[group_width];
+            words::fetch_row(texture, words::texel_index(map.channels[0], x, rows[row]), got);
+            PYRA_FOR (i, group_width)
+                values.v[row * group_width + i] =
+                    decode(__byte_perm(got[i], integer_exponent_bits, pick), map.scale);
+        }
+        return values;
+    }
+
+    static PYRA_DEVICE group channel(uint64_t texture, const pyra_pixel_map &map, int, int x,
+                                     const int rows[2])
+    {
+        return luma(texture, map, x, rows);
+    }
+};
+
 /* Any other spacing. Plain loads take any alignment. */
 struct alone {
     static constexpr int channels = 1;
+    static constexpr bool is_yuv = false;
 
     template <class Sample>
     static PYRA_DEVICE group load(const char *frame, const pyra_pixel_map &map, int x,
@@ -118,6 +149,7 @@ namespace layout
 using SPACED8 = spaced<1>;
 using SPACED16 = spaced<2>;
 using SPACEDF32 = spaced<4>;
+using FOURTH8 = fourth;
 } // namespace layout
 
 } // namespace pyra

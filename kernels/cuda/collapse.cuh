@@ -4,48 +4,21 @@
 #pragma once
 
 #include "means.cuh"
+#include "output.cuh"
 
 namespace pyra
 {
 
-template <uint32_t OUTPUTS, class Site>
-PYRA_DEVICE void write_pixels(const Site &site, const group sums[3])
+/* Windows take so many registers that a thread reads one plane at a time, and few warps are there
+ * to wait meanwhile. So the state of two rows sets out for the cache first. */
+PYRA_DEVICE void prefetch_state(const pyra_gpu_launch &launch, const pyra_level_map &map, int x,
+                                int y)
 {
-    group channels[4] = {0, 0, 0, 1};
-    effect<Site>::finish(constants_for<Site>(), &site, sums, channels);
-
-    const pyra_pixel_map &source = pyra_step.inputs[0];
-    if constexpr (OUTPUTS & PYRA_WRITES(ANY)) {
-        if (PYRA_APART || source.model == PYRA_MODEL_GRAY)
-            channels[1] = channels[2] = channels[0];
-        else if (site.colors() == 1)
-            channels[1] = site.input(0, 1), channels[2] = site.input(0, 2);
-        if (!PYRA_APART && pyra_step.output_transform.active) {
-            const group a = channels[0], b = channels[1], c = channels[2];
-            PYRA_FOR (to, 3)
-                channels[to] = PYRA_TRANSFORM(pyra_step.output_transform.rows[to], a, b, c);
-        }
-    }
-    if constexpr (OUTPUTS & PYRA_WRITES(RGBA)) {
-        if (source.has_alpha && pyra_step.output.has_alpha)
-            channels[PYRA_ALPHA] = site.input(0, PYRA_ALPHA);
-        if constexpr (PYRA_OPACITY)
-            if (pyra_step.alpha_inputs)
-                channels[PYRA_ALPHA] = effect<Site>::opacity(constants_for<Site>(), &site);
-    }
-    const uint32_t writes = OUTPUTS & 1u << pyra_step.output_layout;
-    const auto store_spaced = [&](auto layout) {
-        layout.store(site.launch.output, pyra_step.output, channels[0],
-                     int(blockIdx.x) * PYRA_WARP_WIDTH - group_width, site.y, site.width,
-                     site.height - site.y);
-    };
-    if (PYRA_APART && writes & PYRA_WRITES(SPACED8))
-        store_spaced(layout::SPACED8());
-    else if (PYRA_APART && writes & PYRA_WRITES(SPACED16))
-        store_spaced(layout::SPACED16());
-    else if (site.is_owner)
-        store_pixels<OUTPUTS>(site.launch.output, channels, site.x, site.y, site.width - site.x,
-                              min(site.height - site.y, 2));
+    for (int plane = 0; plane < pyra_step.state_planes; plane++)
+        PYRA_FOR (row, 2)
+            prefetch(reinterpret_cast<const float4 *>(launch.state) +
+                     quad_index(map.state, plane, pyra_inside(x, map.width),
+                                min(y + row, map.height - 1)));
 }
 
 template <class Layout, uint32_t OUTPUTS>
@@ -61,6 +34,9 @@ PYRA_DEVICE void collapse_tile(const pyra_gpu_launch &launch)
     const int y = top + Site::used_rows * (PYRA_TERMS ? warp_index() : int(threadIdx.y));
     if ((PYRA_TERMS ? top : y) >= map.height || int(blockIdx.x) * PYRA_WARP_WIDTH >= map.width)
         return;
+
+    if constexpr (PYRA_BAND_3X3)
+        prefetch_state(launch, map, Site::unclamped_x(), y);
 
     /* The Gaussians are complete for this kernel and all after it, so the collapses of every level
      * start together and have their bands ready when the sums come down, unless they need more. */

@@ -1,4 +1,4 @@
-/* The kernels around one effect, as launches.h lists them. */
+/* The kernels around one effect, as launches.h and variants.h list them. */
 #include "group_site.cuh"
 
 namespace pyra
@@ -14,6 +14,8 @@ struct effect {
 template <class Site>
 struct traits {
     static constexpr bool has_motion = PYRA_MOTION, has_terms = PYRA_TERMS > 0;
+    static constexpr bool is_large = has_terms || PYRA_BAND_3X3;
+    static constexpr bool writes_chroma = PYRA_COLOR || PYRA_FINISH_COLOR;
 };
 
 template <class Site>
@@ -29,6 +31,7 @@ PYRA_DEVICE void take_survey(Site &site)
 #include "collapse.cuh"
 #include "reduce.cuh"
 #include "statistics.cuh"
+#include "variants.h"
 
 #define PYRA_KERNEL(name, ...)                                                                     \
     extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                                      \
@@ -109,4 +112,4 @@ constexpr uint32_t writable = PYRA_APART ? PYRA_WRITES_GRAY | PYRA_WRITES(ANY) :
         PYRA_STATISTICS, PYRA_KERNEL(measure_##name, PYRA_MEASURE_BOUNDS) {                        \
             pyra::measure_tile<reading<pyra::layout::name>>(launch);                               \
         })
-PYRA_FULL_SIZE_VARIANTS(PYRA_DEFINE_VARIANT)
+PYRA_VARIANTS(PYRA_DEFINE_VARIANT)

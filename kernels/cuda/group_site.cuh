@@ -2,6 +2,7 @@
 #pragma once
 
 #include "channels.cuh"
+#include "planes.cuh"
 #include "site.cuh"
 
 #include <type_traits>
@@ -62,9 +63,12 @@ struct group_site {
 
     static PYRA_DEVICE int colors()
     {
-        if constexpr (is_full_size)
+        if constexpr (is_full_size) {
+            if (Layout::is_yuv && !traits<group_site>::writes_chroma)
+                return 1;
             if (Layout::channels)
                 return min(Layout::channels, 3);
+        }
         return pyra_step.colors;
     }
 
@@ -128,7 +132,7 @@ struct group_site {
     {
         /* The assembler starts no fetch across a branch, and a large effect has many still to come.
          */
-        constexpr bool is_large = traits<group_site>::has_terms;
+        constexpr bool is_large = traits<group_site>::is_large;
         PYRA_FOR (row, used_rows)
             clear_padding<group_width, !is_large>(values.v + row * group_width, width - x);
         /* Neighbours trade a quad, so that each store fills whole 32-byte sectors. */

@@ -38,40 +38,9 @@
 #define PYRA_SUMS_HEIGHT 12
 #define PYRA_SUMS_DEPTH 5
 
-#define PYRA_WRITES(layout) (1u << PYRA_LAYOUT_##layout)
-#define PYRA_WRITES_GRAY (PYRA_WRITES(GRAY8) | PYRA_WRITES(GRAY16) | PYRA_WRITES(GRAYF32))
-#define PYRA_WRITES_CHANNEL                                                                        \
-    (PYRA_WRITES_GRAY | PYRA_WRITES(GRAY10_HIGH) | PYRA_WRITES(SPACED8) | PYRA_WRITES(SPACED16))
-#define PYRA_WRITES_RGB (PYRA_WRITES(RGB24) | PYRA_WRITES(RGB48) | PYRA_WRITES(FLOAT_PLANES))
-
-/* Code that is there only where a trait is 1, or 0. */
-#define PYRA_WITH(trait, ...) PYRA_PASTE(PYRA_WITH_, trait)(__VA_ARGS__)
-#define PYRA_WITHOUT(trait, ...) PYRA_PASTE(PYRA_WITHOUT_, trait)(__VA_ARGS__)
-#define PYRA_PASTE(first, second) first##second
-#define PYRA_WITH_0(...)
-#define PYRA_WITH_1(...) __VA_ARGS__
-#define PYRA_WITHOUT_0(...) __VA_ARGS__
-#define PYRA_WITHOUT_1(...)
-
-/* X(input layout, its texel's bytes, output layouts) */
-/* clang-format off */
-#define PYRA_FULL_SIZE_VARIANTS(X)                                                                 \
-    PYRA_WITH(PYRA_APART,                                                                          \
-        X(SPACED8, 8, PYRA_WRITES_CHANNEL)                                                         \
-        X(SPACED16, 16, PYRA_WRITES_CHANNEL)                                                       \
-        X(SPACEDF32, 16, PYRA_WRITES_CHANNEL))                                                     \
-    PYRA_WITHOUT(PYRA_APART,                                                                       \
-        X(GRAY8, 8, PYRA_WRITES_GRAY)                                                              \
-        X(GRAY16, 16, PYRA_WRITES_GRAY)                                                            \
-        X(GRAYF32, 16, PYRA_WRITES_GRAY)                                                           \
-        X(GRAY10_HIGH, 16, PYRA_WRITES(GRAY10_HIGH))                                               \
-        X(RGB24, 8, PYRA_WRITES_RGB)                                                               \
-        X(RGBA, 16, PYRA_WRITES(RGBA))                                                             \
-        X(RGB48, 16, PYRA_WRITES_RGB))                                                             \
-    X(ANY, 4, ~0u)
-/* clang-format on */
-
 #ifndef __CUDACC__
+#include "variants.h"
+
 #define PYRA_REDUCE_TILE(warps, pairs) 32, warps, PYRA_WARP_WIDTH, 2 * ((warps) * (pairs)-2), 0
 #define PYRA_COLLAPSE_TILE(warps, rows) 32, warps, PYRA_WARP_WIDTH, (warps) * (rows), 0
 #define PYRA_MEASURE_TILE 32, PYRA_MEASURE_WARPS, PYRA_WARP_WIDTH, PYRA_MEASURE_ROWS, 0
@@ -101,7 +70,7 @@ static const pyra_gpu_kernel pyra_gpu_kernels[] = {
     {"summarize", PYRA_GPU_SUMMARIZE, PYRA_ANY_PIXELS, PYRA_SUMMARY_THREADS, 1, PYRA_MAX_SIDE,
      PYRA_MAX_SIDE, 0},
 #endif
-    PYRA_FULL_SIZE_VARIANTS(PYRA_DESCRIBE_VARIANT)
+    PYRA_VARIANTS(PYRA_DESCRIBE_VARIANT)
 };
 /* clang-format on */
 #endif

@@ -69,6 +69,11 @@ PYRA_DEVICE uint32_t fetch(const void *address)
     return word;
 }
 
+PYRA_DEVICE void prefetch(const void *address)
+{
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* Planes are read and written four floats at a time. */
 PYRA_DEVICE int quad_index(const pyra_plane_map &map, int plane, int x, int y)
 {

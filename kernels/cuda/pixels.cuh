@@ -10,19 +10,20 @@ namespace pyra
 constexpr int group_width = PYRA_GROUP_WIDTH;
 using group = patch<2 * group_width>;
 
-PYRA_DEVICE bool is_bgr(const pyra_pixel_map &map)
-{
-    return uint32_t(map.channels[0].offset_bytes) % PYRA_ROW_ALIGN_BYTES != 0;
-}
-
 /* Pixels whose CHANNELS samples of BYTES each lie together, with nothing between. PADDING
  * counts unused low bits. */
 template <int BYTES, int CHANNELS, int PADDING = 0>
 struct packed {
     static constexpr int channels = CHANNELS;
+    static constexpr bool is_yuv = false;
     static constexpr int row_words = group_width * BYTES * CHANNELS / 4;
     static constexpr int texel_words = row_words % 4 ? 2 : 4;
     static constexpr int row_texels = row_words / texel_words;
+
+    static PYRA_DEVICE bool is_bgr(const pyra_pixel_map &map)
+    {
+        return BYTES == 1 && CHANNELS >= 3 && map.channels[0].offset_bytes % PYRA_ROW_ALIGN_BYTES;
+    }
 
     static PYRA_DEVICE int texel_index(const pyra_channel_map &plane, int x, int y)
     {
@@ -39,16 +40,18 @@ struct packed {
         }
     }
 
-    /* The sample at `place` in each pixel. */
+    /* The sample at `place` in each pixel, which need not be a constant. */
     static PYRA_DEVICE void decode_row(const uint32_t *words, int place, int padding, float scale,
                                        float *values)
     {
         const uint32_t significant = (0xffffu >> padding << padding) * 0x10001u;
-        scale *= __int_as_float((127 - padding) << 23);
+        scale = without_padding(scale, padding);
         PYRA_FOR (i, group_width) {
-            const int byte = (i * CHANNELS + place) * BYTES;
-            const uint32_t word = words[byte / 4] & significant;
-            const uint32_t pick = BYTES == 1 ? 0x7440 + byte % 4 : 0x7410 + byte % 4 * 0x11;
+            const int start = i * CHANNELS * BYTES, byte = start % 4 + place * BYTES;
+            const bool is_in_next = start % 4 + CHANNELS * BYTES > 4 && byte >= 4;
+            const uint32_t word =
+                (is_in_next ? words[start / 4 + 1] : words[start / 4]) & significant;
+            const uint32_t pick = BYTES == 1 ? 0x7440 + (byte & 3) : 0x7410 + (byte & 3) * 0x11;
             values[i] = BYTES == 4 ? finite_or_zero(__uint_as_float(word))
                                    : decode(__byte_perm(word, integer_exponent_bits, pick), scale);
         }
@@ -81,36 +84,24 @@ struct packed {
     static PYRA_DEVICE group channel(uint64_t texture, const pyra_pixel_map &map, int channel,
                                      int x, const int rows[2])
     {
-        if (CHANNELS == 1)
-            return load(texture, map, 0, x, rows);
-        if (CHANNELS == 4 && channel == PYRA_ALPHA)
-            return load(texture, map, PYRA_ALPHA % CHANNELS, x, rows);
-        const group first = load(texture, map, 0, x, rows);
-        const group second = load(texture, map, 1 % CHANNELS, x, rows);
-        const group third = load(texture, map, 2 % CHANNELS, x, rows);
-        const bool is_first = (channel == 0) != is_bgr(map);
-        group picked;
-        PYRA_FOR (i, 2 * group_width)
-            picked.v[i] = channel == 1 ? second.v[i] : is_first ? first.v[i] : third.v[i];
-        return picked;
+        const int place = CHANNELS == 1                     ? 0
+                          : channel % 2 == 0 && is_bgr(map) ? 2 - channel
+                                                            : channel;
+        return load(texture, map, place, x, rows);
     }
 
     static PYRA_DEVICE group luma(uint64_t texture, const pyra_pixel_map &map, int x,
                                   const int rows[2])
     {
-        if (CHANNELS == 1)
-            return load(texture, map, 0, x, rows);
-        const float red = !is_bgr(map), blue = is_bgr(map);
-        return PYRA_LUMA(red, 0, blue) * load(texture, map, 0, x, rows) +
-               PYRA_LUMA(0, 1, 0) * load(texture, map, 1 % CHANNELS, x, rows) +
-               PYRA_LUMA(blue, 0, red) * load(texture, map, 2 % CHANNELS, x, rows);
+        const auto color = [&](int c) { return channel(texture, map, c, x, rows); };
+        return CHANNELS == 1 ? color(0) : PYRA_LUMA(color(0), color(1), color(2));
     }
 
     static PYRA_DEVICE void store(char *frame, const pyra_pixel_map &map,
                                   const pyra_channel_map &plane, const group *from, int x, int y,
                                   int rows)
     {
-        const bool swaps = CHANNELS >= 3 && is_bgr(map);
+        const bool swaps = is_bgr(map);
         PYRA_FOR (row, 2) {
             uint32_t codes[group_width * CHANNELS], words[row_words + 2];
             PYRA_FOR (sample, group_width * CHANNELS) {
@@ -135,9 +126,26 @@ struct packed {
     }
 };
 
+/* What a pair of pixels covers past the first `columns` repeats the edge. */
+PYRA_DEVICE void repeat_edge(group &values, int columns)
+{
+    PYRA_FOR (i, 2 * group_width)
+        if (i % 2 && i % group_width == columns)
+            values.v[i] = values.v[i - 1];
+}
+
+/* Into the first, where the channel has half the height. */
+PYRA_DEVICE void merge_rows(group &values, const pyra_channel_map &place, int rows)
+{
+    PYRA_FOR (i, group_width)
+        if (place.shift_y && rows == 2)
+            values.v[i] = 0.5f * (values.v[i] + values.v[i + group_width]);
+}
+
 /* Any format, a word at a time. */
 struct mapped {
     static constexpr int channels = 0;
+    static constexpr bool is_yuv = false;
     static constexpr int texel_words = 1;
 
     static PYRA_DEVICE group channel(uint64_t texture, const pyra_pixel_map &map, int channel,
@@ -180,12 +188,8 @@ struct mapped {
                                   int x, int y, int columns, int rows)
     {
         const pyra_channel_map &place = map.channels[channel];
-        PYRA_FOR (i, 2 * group_width) /* what a chroma sample covers outside repeats the edge */
-            if (i % 2 && i % group_width == columns)
-                values.v[i] = values.v[i - 1];
-        PYRA_FOR (i, group_width)
-            if (place.shift_y && rows == 2)
-                values.v[i] = 0.5f * (values.v[i] + values.v[i + group_width]);
+        repeat_edge(values, columns);
+        merge_rows(values, place, rows);
         PYRA_FOR (i, 2 * group_width) {
             const int row = i / group_width, column = i % group_width;
             if (row >= rows || row & place.shift_y || column & place.shift_x)
@@ -215,44 +219,8 @@ using GRAY10_HIGH = packed<2, 1, 6>;
 using RGB24 = packed<1, 3>;
 using RGBA = packed<1, 4>;
 using RGB48 = packed<2, 3>;
+using RGBA64 = packed<2, 4>;
 using ANY = mapped;
 } // namespace layout
-
-/* Writes a group in the step's output layout, which is one of OUTPUTS. */
-template <uint32_t OUTPUTS>
-PYRA_DEVICE void store_pixels(char *frame, const group channels[4], int x, int y, int columns,
-                              int rows)
-{
-    const pyra_pixel_map &map = pyra_step.output;
-    const uint32_t writes = OUTPUTS & 1u << pyra_step.output_layout;
-    if (writes & PYRA_WRITES(GRAY16))
-        layout::GRAY16::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(GRAY8))
-        layout::GRAY8::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(GRAYF32))
-        layout::GRAYF32::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(GRAY10_HIGH))
-        layout::GRAY10_HIGH::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(RGB24))
-        layout::RGB24::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(RGBA))
-        layout::RGBA::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(RGB48))
-        layout::RGB48::store(frame, map, map.channels[0], channels, x, y, rows);
-    else if (writes & PYRA_WRITES(FLOAT_PLANES)) {
-        PYRA_FOR (c, 3)
-            layout::GRAYF32::store(frame, map, map.channels[c], channels + c, x, y, rows);
-    } else if (OUTPUTS & PYRA_WRITES(ANY)) {
-#pragma unroll 1
-        for (int c = 0; c < 4; c++) {
-            group values;
-            PYRA_FOR (i, 2 * group_width)
-                values.v[i] = c & 2 ? (c & 1 ? channels[3].v[i] : channels[2].v[i])
-                                    : (c & 1 ? channels[1].v[i] : channels[0].v[i]);
-            if (c == PYRA_ALPHA ? map.has_alpha : c == 0 || map.model != PYRA_MODEL_GRAY)
-                mapped::store(frame, map, c, values, x, y, columns, rows);
-        }
-    }
-}
 
 } // namespace pyra

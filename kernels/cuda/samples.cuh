@@ -33,6 +33,12 @@ PYRA_DEVICE float decode(uint32_t integer_in_mantissa, float scale)
     return fmaf(__uint_as_float(integer_in_mantissa), scale, -integer_exponent * scale);
 }
 
+/* The scale for codes that keep their unused low bits, as zeros. */
+PYRA_DEVICE float without_padding(float scale, int padding)
+{
+    return scale * __int_as_float((127 - padding) << 23);
+}
+
 PYRA_DEVICE uint32_t encode(float value, float max_value)
 {
     return __float_as_uint(fmaf(__saturatef(value), max_value, integer_exponent));

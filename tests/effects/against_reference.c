@@ -99,6 +99,46 @@ static void every_format_at_edge_sizes(void **state)
     }
 }
 
+/* Two tiles across, of which the second ends within a pair of pixels. */
+static void check_color(const char *effects, pyra_format from, pyra_format to, content kind)
+{
+    check_config(&(pyra_config){.width = 251,
+                                .height = 5 + random_below(6),
+                                .format = from,
+                                .output_format = to,
+                                .range = PYRA_RANGE_LIMITED,
+                                .matrix = PYRA_MATRIX_BT709,
+                                .levels = 3,
+                                .effects = effects},
+                 kind, 2);
+}
+
+static void color_in_every_effect(void **state)
+{
+    (void)state;
+    random_seed(2);
+    for (const pyra_format *format = color_formats; format < color_formats + COLOR_FORMAT_COUNT;
+         format++)
+        for (size_t i = 0; i < COUNT_OF(effect_cases); i++)
+            check_color(effect_cases[i].chains[0], *format, *format, effect_cases[i].kind);
+}
+
+/* Chroma is changed never, last, and on both sides of a link that leaves it. */
+static void color_through_chains(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"tonemap detail", "detail denoise",
+                                         "denoise detail denoise", "blend tonemap"};
+    random_seed(3);
+    for (int f = 0; f < COLOR_FORMAT_COUNT; f++) {
+        for (size_t i = 0; i < COUNT_OF(chains); i++)
+            check_color(chains[i], color_formats[f], color_formats[f], CONTENT_SCENE);
+        for (int step = 1; step <= 4; step += 3)
+            check_color("denoise detail", color_formats[f],
+                        color_formats[(f + step) % COLOR_FORMAT_COUNT], CONTENT_SCENE);
+    }
+}
+
 static void every_plugin_has_cases(void **state)
 {
     (void)state;
@@ -129,10 +169,11 @@ static void reference_gives_known_values(void **state)
 
 int run_reference_cases(void)
 {
-    enum { FIXED_TESTS = 4 };
+    enum { FIXED_TESTS = 6 };
     struct CMUnitTest tests[FIXED_TESTS + COUNT_OF(effect_cases)] = {
         cmocka_unit_test(reference_gives_known_values), cmocka_unit_test(every_plugin_has_cases),
-        cmocka_unit_test(every_format_at_edge_sizes), cmocka_unit_test(large_frames)};
+        cmocka_unit_test(every_format_at_edge_sizes),   cmocka_unit_test(large_frames),
+        cmocka_unit_test(color_in_every_effect),        cmocka_unit_test(color_through_chains)};
     for (size_t i = 0; i < COUNT_OF(effect_cases); i++)
         tests[FIXED_TESTS + i] = (struct CMUnitTest){.name = effect_cases[i].name,
                                                      .test_func = random_cases,

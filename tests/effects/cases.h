@@ -15,6 +15,10 @@ int run_pixel_cases(void);
 int run_level_cases(void);
 int run_api_cases(void);
 
+/* Between them, they take every way through the kernels for colour. */
+enum { COLOR_FORMAT_COUNT = 13 };
+extern const pyra_format color_formats[COLOR_FORMAT_COUNT];
+
 /* Odd, tiny, one pixel thin, or near a multiple of the kernels' tiles. */
 void random_size(pyra_config *config);
 pyra_format random_format(void);

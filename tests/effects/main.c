@@ -6,6 +6,12 @@
 
 int random_case_count = CASES_FOR_EACH_EFFECT;
 
+const pyra_format color_formats[] = {
+    PYRA_FORMAT_NV12,      PYRA_FORMAT_P010,    PYRA_FORMAT_YUV420P, PYRA_FORMAT_YUV420P10,
+    PYRA_FORMAT_YUYV422,   PYRA_FORMAT_UYVY422, PYRA_FORMAT_YUV422P, PYRA_FORMAT_YUV444P,
+    PYRA_FORMAT_YUV444P12, PYRA_FORMAT_BGR24,   PYRA_FORMAT_RGB48,   PYRA_FORMAT_BGRA,
+    PYRA_FORMAT_RGBA64};
+
 static int random_side(int tile)
 {
     switch (random_below(6)) {

@@ -109,6 +109,23 @@ static void measuring_in_every_format(void **state)
     }
 }
 
+static void color_through_measuring_chains(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"clean", "clean display", "detail clean"};
+    int second_tries = 3;
+    random_seed(2);
+    for (size_t i = 0; i < COLOR_FORMAT_COUNT * COUNT_OF(chains); i++) {
+        footage clip = random_footage();
+        clip.has_drawing = 0;
+        const pyra_config config = {.width = i % COUNT_OF(chains) ? 43 : 491,
+                                    .height = 9,
+                                    .format = color_formats[i / COUNT_OF(chains)],
+                                    .effects = chains[i % COUNT_OF(chains)]};
+        check_small(&config, clip, 2, &second_tries);
+    }
+}
+
 static const footage busy = {.pan_x = 6.3,
                              .pan_y = -2,
                              .floor = 0.1,
@@ -155,6 +172,7 @@ int run_measuring_cases(void)
          .test_func = random_cases,
          .initial_state = (void *)&effect_cases[2]},
         cmocka_unit_test(measuring_in_every_format),
+        cmocka_unit_test(color_through_measuring_chains),
         cmocka_unit_test(measuring_in_many_tiles),
 #if CASES_FOR_EACH_EFFECT >= 100
         cmocka_unit_test(measuring_every_eighth_column),

@@ -5,40 +5,58 @@
 
 #include <string.h>
 
+static pyra_gpu_layout gray_layout(const pyra_pixel_map *map)
+{
+    const int samples_apart = map->channels[0].step_bytes / map->sample_bytes;
+    if (map->has_alpha)
+        return PYRA_LAYOUT_ANY;
+    if (samples_apart == 2)
+        return (pyra_gpu_layout)(PYRA_LAYOUT_SPACED8 + map->sample_bytes / 2);
+    if (samples_apart > 2)
+        return samples_apart == 4 && map->sample_bytes == 1 ? PYRA_LAYOUT_FOURTH8 : PYRA_LAYOUT_ANY;
+    return map->low_padding_bits ? PYRA_LAYOUT_GRAY10_HIGH
+                                 : (pyra_gpu_layout)(PYRA_LAYOUT_GRAY8 + map->sample_bytes / 2);
+}
+
 static pyra_gpu_layout layout_of(const pyra_pixel_map *map)
 {
-    const pyra_channel_map *first = &map->channels[0];
-    const int samples_apart = first->step_bytes / map->sample_bytes;
-    if (map->model == PYRA_MODEL_GRAY && samples_apart == 2)
-        return (pyra_gpu_layout)(PYRA_LAYOUT_SPACED8 + map->sample_bytes / 2);
-    if (map->channels[1].shift_x || (map->model == PYRA_MODEL_GRAY && samples_apart > 1))
-        return PYRA_LAYOUT_ANY;
-    if (map->has_alpha)
-        return map->model == PYRA_MODEL_RGB && map->sample_bytes == 1 ? PYRA_LAYOUT_RGBA
-                                                                      : PYRA_LAYOUT_ANY;
-    if (map->model == PYRA_MODEL_GRAY && map->low_padding_bits)
-        return PYRA_LAYOUT_GRAY10_HIGH;
+    const bool is_subsampled = map->channels[1].shift_x;
     if (map->model == PYRA_MODEL_GRAY)
-        return (pyra_gpu_layout)(PYRA_LAYOUT_GRAY8 + map->sample_bytes / 2);
-    if (map->model == PYRA_MODEL_RGB && samples_apart == 3)
-        return map->sample_bytes == 1 ? PYRA_LAYOUT_RGB24 : PYRA_LAYOUT_RGB48;
-    return map->sample_bytes == 4 ? PYRA_LAYOUT_FLOAT_PLANES : PYRA_LAYOUT_ANY;
+        return gray_layout(map);
+    if (map->sample_bytes == 4)
+        return map->has_alpha  ? PYRA_LAYOUT_FLOAT_ALPHA
+               : is_subsampled ? PYRA_LAYOUT_FLOAT_SUBSAMPLED
+                               : PYRA_LAYOUT_FLOAT_PLANES;
+    if (map->model == PYRA_MODEL_YUV)
+        return PYRA_LAYOUT_YUV;
+    if (map->has_alpha)
+        return map->sample_bytes == 1 ? PYRA_LAYOUT_RGBA : PYRA_LAYOUT_RGBA64;
+    if (map->channels[0].step_bytes != 3 * map->sample_bytes)
+        return PYRA_LAYOUT_ANY;
+    return map->sample_bytes == 1 ? PYRA_LAYOUT_RGB24 : PYRA_LAYOUT_RGB48;
 }
 
-static bool can_read(uint32_t layout, const pyra_pixel_map *map)
+static bool can_read(uint32_t layout, const pyra_pixel_map *map, int input)
 {
-    const bool is_gray = map->model == PYRA_MODEL_GRAY && layout_of(map) != PYRA_LAYOUT_ANY;
-    return layout == PYRA_LAYOUT_ANY || layout == layout_of(map) ||
-           (is_gray && layout == PYRA_LAYOUT_SPACED8 + map->sample_bytes / 2U);
+    const pyra_gpu_layout own = layout_of(map);
+    if (layout == PYRA_LAYOUT_ANY || layout == own)
+        return true;
+    if (map->model != PYRA_MODEL_GRAY)
+        return map->sample_bytes == 4 &&
+               layout == (map->model == PYRA_MODEL_RGB ? PYRA_LAYOUT_RGBF32 : PYRA_LAYOUT_YUVF32);
+    if (layout == PYRA_LAYOUT_YUV)
+        return input > 0 && (own == PYRA_LAYOUT_GRAY8 || own == PYRA_LAYOUT_GRAY16);
+    return layout == PYRA_LAYOUT_SPACED8 + map->sample_bytes / 2U && own != PYRA_LAYOUT_ANY &&
+           own != PYRA_LAYOUT_FOURTH8;
 }
 
-static int kernel_fits(const pyra_gpu_kernel *kernel, const plan_step *step)
+bool module_kernel_fits(const pyra_gpu_kernel *kernel, const plan_step *step)
 {
     for (int i = 0; i < step->setup.input_count; i++)
-        if (!can_read(kernel->input_layout, &step->inputs[i]))
-            return 0;
-    const uint32_t needed = 1U << layout_of(&step->output) |
-                            (step->output_transform.active ? 1U << PYRA_LAYOUT_ANY : 0);
+        if (!can_read(kernel->input_layout, &step->inputs[i], i))
+            return false;
+    const uint32_t needed =
+        1U << layout_of(&step->output) | (step->output_transform.active ? PYRA_TRANSFORMS : 0);
     return !step->outputs || (kernel->output_layouts & needed) == needed;
 }
 
@@ -51,7 +69,7 @@ static pyra_status choose_kernels(cuda_module *module, const cuda_device *device
         memcpy(&shape, (const char *)code->kernels + i * code->kernel_size,
                SMALLER(code->kernel_size, sizeof shape));
         if (shape.role >= PYRA_GPU_ROLES || module->kernels[shape.role].function ||
-            !kernel_fits(&shape, step))
+            !module_kernel_fits(&shape, step))
             continue;
         cuda_kernel *kernel = &module->kernels[shape.role];
         kernel->shape = shape;

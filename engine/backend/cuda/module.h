@@ -22,6 +22,10 @@ typedef struct cuda_module {
     bool overlaps; /* its kernels may start before the one ahead has ended */
 } cuda_module;
 
+/* Whether it reads the step's inputs and writes its output. Of a role, the first that does serves.
+ */
+bool module_kernel_fits(const pyra_gpu_kernel *kernel, const plan_step *step);
+
 /* It starts as zeros. After an error too, the caller unloads the handle if there is one. */
 pyra_status module_load(cuda_module *module, const cuda_device *device, const plan_step *step,
                         CUstream stream, pyra_error *error);

@@ -2,6 +2,9 @@
  * neither what they hid nor an edge. This is the pull-push of Gortler and others (1996). */
 #define PYRA_OPACITY 1
 #define PYRA_HAND_DOWN 1
+/* Only frames with alpha come here. */
+#define PYRA_VARIANTS(X)                                                                           \
+    X(RGBA, 16, PYRA_WRITES(RGBA)) X(RGBA64, 16, PYRA_WRITES(RGBA64)) X(ANY, 4, ~0U)
 #include <pyrapipe/effect.h>
 
 /* A level is trusted alone where this share of it is visible. */

@@ -1,5 +1,21 @@
 /* Changes nothing, so that a step can be its conversion alone. */
 #define PYRA_ONE_PLANE 1
+/* The luma of guides, and the ways to and from the YUV of channels apart. */
+/* clang-format off */
+#define PYRA_VARIANTS(X)                                                                           \
+    X(GRAY8, 8, PYRA_WRITES(GRAY8))                                                                \
+    X(GRAY16, 16, PYRA_WRITES(GRAY16))                                                             \
+    X(GRAYF32, 16, PYRA_WRITES(GRAYF32))                                                           \
+    X(SPACED8, 8, 0)                                                                               \
+    X(SPACED16, 16, 0)                                                                             \
+    X(RGB24, 8, PYRA_WRITES_RGB | PYRA_TRANSFORMS)                                                 \
+    X(RGB48, 16, PYRA_WRITES_RGB | PYRA_TRANSFORMS)                                                \
+    X(RGBA, 16, PYRA_WRITES_FLOATS | PYRA_TRANSFORMS)                                              \
+    X(RGBA64, 16, PYRA_WRITES_FLOATS | PYRA_TRANSFORMS)                                            \
+    X(RGBF32, 16, PYRA_WRITES_FLOATS | PYRA_TRANSFORMS)                                            \
+    X(YUVF32, 16, PYRA_WRITES_ALL_RGB | PYRA_WRITES_YUV | PYRA_TRANSFORMS)                         \
+    X(ANY, 4, ~0U)
+/* clang-format on */
 #include <pyrapipe/effect.h>
 
 struct pyra_constants {

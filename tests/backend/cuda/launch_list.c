@@ -3,6 +3,8 @@
 #include "check.h"
 #include "rig.h"
 
+#include "sizes.h"
+
 #include <stdio.h>
 
 #define H100_MULTIPROCESSORS 132
@@ -89,6 +91,45 @@ static void levels_that_hand_down_never_share_a_launch(void **state)
                     "collapse4 collapse3 collapse2 collapse1 finish0 ");
 }
 
+/* The name of the kernel that would serve. */
+static const char *kernel_for(const plan_step *step, pyra_gpu_role role)
+{
+    const pyra_gpu_kernel *shape = step->plugin->gpu->kernels;
+    while (shape->role != role || !module_kernel_fits(shape, step))
+        shape++;
+    return shape->name;
+}
+
+static void camera_formats_never_take_the_general_kernels(void **state)
+{
+    (void)state;
+    static const pyra_format formats[] = {
+        PYRA_FORMAT_NV12,    PYRA_FORMAT_P010,  PYRA_FORMAT_YUV420P, PYRA_FORMAT_YUYV422,
+        PYRA_FORMAT_UYVY422, PYRA_FORMAT_RGB24, PYRA_FORMAT_BGRA,    PYRA_FORMAT_RGBA64};
+    static const char *const chains[] = {"bands",          "blend",
+                                         "clean",          "denoise",
+                                         "detail",         "display",
+                                         "fuse",           "laplacian",
+                                         "tonemap",        "clean display",
+                                         "denoise clean",  "denoise detail",
+                                         "detail denoise", "fuse tonemap detail",
+                                         "tonemap detail"};
+    for (size_t i = 0; i < COUNT_OF(formats) * COUNT_OF(chains); i++) {
+        const pyra_config config = {.width = 64,
+                                    .height = 48,
+                                    .format = formats[i / COUNT_OF(chains)],
+                                    .effects = chains[i % COUNT_OF(chains)]};
+        rig *self = rig_open(&config);
+        for (int s = 0; s < self->plan.step_count; s++) {
+            const plan_step *step = &self->plan.steps[s];
+            if (strstr(kernel_for(step, step->is_guide ? PYRA_GPU_LIFT : PYRA_GPU_FINISH), "ANY"))
+                fail_msg("step %d of %s on %s", s, config.effects,
+                         pyra_format_describe(config.format)->name);
+        }
+        rig_close(self);
+    }
+}
+
 int main(void)
 {
     rig_use("baseline", IDLE_PLUGIN);
@@ -97,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_plugin_needs_only_the_roles_that_nothing_can_replace),
         cmocka_unit_test(levels_share_a_move_and_a_measure_but_not_a_search),
         cmocka_unit_test(levels_that_hand_down_never_share_a_launch),
+        cmocka_unit_test(camera_formats_never_take_the_general_kernels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
