@@ -104,8 +104,18 @@ PYRA_PIXEL pyra_value filter(const pyra_constants *k, const pyra_site *at, int c
 
 PYRA_PIXEL void band(const pyra_constants *k, const pyra_site *at, pyra_value out[])
 {
+#ifdef __CUDACC__ /* three copies of the filter would not fit its instruction cache */
+#pragma unroll 1
+    for (int color = 0; color < pyra_colors(at); color++) {
+        const pyra_value change = filter(k, at, color);
+        PYRA_EACH (c, 3)
+            if (c == color)
+                out[c] = change;
+    }
+#else
     PYRA_EACH_COLOR (at, color)
         out[color] = filter(k, at, color);
+#endif
 }
 
 PYRA_PIXEL void finish(const pyra_constants *k, const pyra_site *at, const pyra_value collapsed[],
