@@ -7,6 +7,7 @@ enum { GAIN, LIMIT, NOISE };
 struct pyra_constants {
     float boost[PYRA_MAX_LEVELS]; /* gain - 1 */
     float inverse_limit, noise_squared;
+    int has_noise; /* testing a float would take a turn of the vector units */
 };
 
 PYRA_HOST void prepare(const pyra_setup *setup, pyra_constants *k, pyra_shape *shape)
@@ -16,6 +17,7 @@ PYRA_HOST void prepare(const pyra_setup *setup, pyra_constants *k, pyra_shape *s
         k->boost[level] = (float)(setup->values[GAIN][level] - 1);
     k->inverse_limit = (float)(1 / setup->values[LIMIT][0]);
     k->noise_squared = (float)(setup->values[NOISE][0] * setup->values[NOISE][0]);
+    k->has_noise = k->noise_squared >= FLT_MIN;
 }
 
 PYRA_PIXEL pyra_value lift(const pyra_constants *k, const pyra_site *at, int plane)
@@ -29,7 +31,7 @@ PYRA_PIXEL void band(const pyra_constants *k, const pyra_site *at, pyra_value ou
 {
     const pyra_value d = pyra_laplacian(at, 0);
     out[0] = k->boost[pyra_level(at)] * d / (1.0f + pyra_abs(d) * k->inverse_limit);
-    if (k->noise_squared >= FLT_MIN)
+    if (k->has_noise)
         out[0] *= 1.0f - k->noise_squared / (d * d + k->noise_squared);
 }
 

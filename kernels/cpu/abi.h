@@ -52,6 +52,10 @@ typedef struct pyra_cpu_row {
     const void *summary;
     pyra_counters *counters;
     int round, histograms, bins, first_sample, column_step;
+    /* For the functions on pairs: this row of the frames, in place of `inputs` and the colours. */
+    const void *input_samples;
+    void *output_samples;
+    const pyra_pixel_map *output_map;
 } pyra_cpu_row;
 
 typedef struct pyra_cpu_code {
@@ -61,6 +65,10 @@ typedef struct pyra_cpu_code {
     void (*terms)(const pyra_cpu_row *row);      /* out: every term */
     void (*measure)(const pyra_cpu_row *row);
     void (*summarize)(const void *constants, const pyra_counts *counts, void *summary);
+    /* `lift` and level 0's `collapse` for one input of dense grey samples, whose alpha does not
+     * count. They convert as they go. Either is NULL where the effect cannot work on pairs. */
+    void (*lift_pairs)(const pyra_cpu_row *row); /* out: each plane's even columns, then its odd */
+    void (*finish_pairs)(const pyra_cpu_row *row); /* to dense grey samples; it keeps no state */
 } pyra_cpu_code;
 
 #endif

@@ -2,8 +2,8 @@
  * separate passes through the cache, so that a few plain loops, which vectorise, serve every
  * format.
  */
+#include "pairs.h"
 #include "rows.h"
-#include "value.h"
 
 #include <float.h>
 #include <math.h>
@@ -53,12 +53,10 @@ static void decode_every_other_byte(const uint16_t *restrict pairs, int which, f
 }
 
 typedef uint8_t byte_codes __attribute__((vector_size(PYRA_LANES)));
-typedef uint16_t word_codes __attribute__((vector_size(2 * PYRA_LANES)));
 
-PYRA_INLINE word_codes quantize(const float *in, float max, int shift)
+PYRA_INLINE pyra_words quantize(const float *in, float max, int shift)
 {
-    const pyra_value code = pyra_min(pyra_max(pyra_load(in) * max + 0.5f, 0.0f), max);
-    return __builtin_convertvector(__builtin_convertvector(code, pyra_bits) << shift, word_codes);
+    return __builtin_convertvector(pyra_quantize(pyra_load(in), max) << shift, pyra_words);
 }
 
 /* Integers are written in whole vectors, which the alignment of rows has room for. */
@@ -72,7 +70,7 @@ static void encode(const pyra_pixel_map *map, const float *in, ptrdiff_t count, 
                 __builtin_convertvector(quantize(in + i, max, 0), byte_codes);
     else if (map->sample_bytes == 2)
         for (ptrdiff_t i = 0; i < count; i += PYRA_LANES)
-            *(word_codes *)((uint16_t *)samples + i) = quantize(in + i, max, shift);
+            *(pyra_words *)((uint16_t *)samples + i) = quantize(in + i, max, shift);
     else
         copy_finite(in, count, samples);
 }

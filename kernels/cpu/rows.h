@@ -25,9 +25,15 @@ typedef struct pyra_filter_rows {
     /* Five rows of `width` to one of half that. */
     void (*reduce)(pyra_filter_taps taps, const float *const rows[5], int width,
                    pyra_lookahead ahead, float *scratch, float *out);
-    /* Down the columns only, and with the sample past each end: pyra_expanded does the rest. */
-    void (*expand)(pyra_expand_rule rule, const float *const rows[3], int width,
-                   pyra_lookahead ahead, float *out);
+    /* The same in two steps: along a row whose even and odd columns are apart, and whose ends it
+     * extends; and then down the columns. */
+    void (*reduce_pairs)(pyra_filter_taps taps, float *even, float *odd, int width, float *out);
+    void (*reduce_columns)(pyra_filter_taps taps, const float *const rows[5], int width,
+                           pyra_lookahead ahead, float *out);
+    /* To an even row and the odd one after it. Down the columns only, and with the sample past each
+     * end: pyra_expanded does the rest. */
+    void (*expand)(pyra_filter_taps taps, const float *const rows[3], int width,
+                   pyra_lookahead ahead, float *const out[2]);
     /* Of the middle three rows and of all five, reflected past each end. */
     void (*sum_columns)(const float *const rows[5], int width, float *const out[2]);
 } pyra_filter_rows;

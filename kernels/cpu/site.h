@@ -1,18 +1,20 @@
-/* The accessors of <pyrapipe/effect.h> on the CPU, where a site is one vector of a row. */
+/* The accessors of <pyrapipe/effect.h> on the CPU, where a site is one vector of a row: of
+ * neighbours, or the even or odd columns of twice as many. */
 #ifndef PYRAPIPE_KERNELS_CPU_SITE_H
 #define PYRAPIPE_KERNELS_CPU_SITE_H
 
 #include "abi.h"
-#include "value.h"
+#include "pairs.h"
 
 typedef struct pyra_constants pyra_constants;
 typedef struct pyra_summary pyra_summary;
 
 typedef struct pyra_site {
     pyra_value surveyed;
+    pyra_value sample; /* of the one input, where it is paired */
     const pyra_cpu_row *row;
     ptrdiff_t x;
-    int is_full_size, colors; /* constants once inlined */
+    int is_full_size, colors, is_paired, is_odd; /* constants once inlined */
 } pyra_site;
 
 typedef struct pyra_window {
@@ -25,7 +27,7 @@ typedef struct pyra_window {
 #define pyra_colors(at) ((at)->colors)
 #define pyra_surveyed(at) ((at)->surveyed)
 #define pyra_summary_of(at) ((const pyra_summary *)(at)->row->summary)
-#define pyra_is_repeat(at) pyra_load((at)->row->repeats + (at)->x)
+#define pyra_is_repeat(at) pyra_load_site(at, (at)->row->repeats)
 #define pyra_mean_3x3(at, term) pyra_mean_within(at, 1, term)
 #define pyra_mean_5x5(at, term) pyra_mean_within(at, 2, term)
 #define pyra_handed(at, plane) pyra_load_handed(at, plane)
@@ -34,7 +36,16 @@ typedef struct pyra_window {
 
 PYRA_INLINE pyra_value pyra_x(const pyra_site *at)
 {
-    return (pyra_value){PYRA_ALL_LANES((float))} + (float)at->x;
+    const pyra_value lanes = {PYRA_ALL_LANES((float))};
+    return (at->is_paired ? 2.0f * lanes : lanes) + (float)(at->x + at->is_odd);
+}
+
+PYRA_INLINE pyra_value pyra_load_site(const pyra_site *at, const float *row)
+{
+    if (!at->is_paired)
+        return pyra_load(row + at->x);
+    const pyra_pairs pairs = pyra_load_pairs(row, at->x, at->row->levels[0].width);
+    return at->is_odd ? pairs.odd : pairs.even;
 }
 
 PYRA_INLINE pyra_window pyra_window_of(const float *const rows[3], ptrdiff_t offset)
@@ -58,6 +69,8 @@ PYRA_INLINE ptrdiff_t pyra_input_offset(const pyra_site *at, int input, int chan
 
 PYRA_INLINE pyra_value pyra_input(const pyra_site *at, int input, int channel)
 {
+    if (at->is_paired)
+        return at->sample;
     return pyra_load(at->row->inputs[1] + pyra_input_offset(at, input, channel));
 }
 
@@ -69,7 +82,7 @@ PYRA_INLINE pyra_window pyra_input_3x3(const pyra_site *at, int input, int chann
 PYRA_INLINE pyra_value pyra_alpha(const pyra_site *at, int input)
 {
     const pyra_cpu_row *row = at->row;
-    return row->opacity
+    return row->opacity && !at->is_paired
                ? pyra_load(row->inputs[1] + (3 * row->input_count + input) * row->pitch + at->x)
                : pyra_splat(1.0f);
 }
@@ -85,7 +98,7 @@ PYRA_INLINE pyra_value pyra_luma_in(const pyra_site *at, int input, const float 
 
 PYRA_INLINE pyra_value pyra_luma(const pyra_site *at, int input)
 {
-    return pyra_luma_in(at, input, at->row->inputs[1]);
+    return at->is_paired ? at->sample : pyra_luma_in(at, input, at->row->inputs[1]);
 }
 
 PYRA_INLINE pyra_window pyra_luma_3x3(const pyra_site *at, int input)
@@ -124,12 +137,19 @@ PYRA_INLINE pyra_value pyra_stored_gaussian(const pyra_site *at, int plane)
 PYRA_INLINE pyra_value pyra_expanded(const pyra_site *at, int plane)
 {
     const pyra_cpu_row *row = at->row;
+    const float *under = row->coarse + plane * row->pitch + (at->x >> 1);
+    if (at->is_paired && at->is_odd)
+        return PYRA_EXPAND_ODD(row->taps, pyra_load(under), pyra_load(under + 1));
+    if (at->is_paired)
+        return PYRA_EXPAND_EVEN(row->taps, pyra_load(under - 1), pyra_load(under),
+                                pyra_load(under + 1));
+
     const pyra_bits is_odd = {PYRA_ALL_LANES(PYRA_LANE_IS_ODD)};
     const struct {
         pyra_value side, center;
     } rule = {pyra_choose(is_odd, pyra_splat(2 * row->taps.inner), pyra_splat(2 * row->taps.outer)),
               pyra_choose(is_odd, pyra_splat(0.0f), pyra_splat(2 * row->taps.center))};
-    const pyra_value s = PYRA_LOAD_COARSE(row->coarse + plane * row->pitch + (at->x >> 1) - 1);
+    const pyra_value s = PYRA_LOAD_COARSE(under - 1);
     return PYRA_EXPAND(rule, PYRA_SHUFFLE(s, s, PYRA_LANE_BEFORE),
                        PYRA_SHUFFLE(s, s, PYRA_LANE_MIDDLE), PYRA_SHUFFLE(s, s, PYRA_LANE_AFTER));
 }
@@ -166,22 +186,22 @@ PYRA_INLINE pyra_value pyra_mean_within(const pyra_site *at, int reach, int term
 
 PYRA_INLINE ptrdiff_t pyra_state_offset(const pyra_site *at, int plane)
 {
-    return plane * (ptrdiff_t)at->row->levels[pyra_level(at)].state.plane_floats + at->x;
+    return plane * (ptrdiff_t)at->row->levels[pyra_level(at)].state.plane_floats;
 }
 
 PYRA_INLINE pyra_value pyra_state(const pyra_site *at, int plane)
 {
-    return pyra_load(at->row->state[1] + pyra_state_offset(at, plane));
+    return pyra_load_site(at, at->row->state[1] + pyra_state_offset(at, plane));
 }
 
 PYRA_INLINE pyra_window pyra_state_3x3(const pyra_site *at, int plane)
 {
-    return pyra_window_of(at->row->state, pyra_state_offset(at, plane));
+    return pyra_window_of(at->row->state, pyra_state_offset(at, plane) + at->x);
 }
 
 PYRA_INLINE void pyra_keep(const pyra_site *at, int plane, pyra_value value)
 {
-    pyra_store(at->row->next_state + pyra_state_offset(at, plane), value);
+    pyra_store(at->row->next_state + pyra_state_offset(at, plane) + at->x, value);
 }
 
 PYRA_INLINE pyra_value pyra_band_at(const pyra_site *at, int level, int output, pyra_value x,

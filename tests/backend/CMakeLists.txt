@@ -1,4 +1,5 @@
 pyra_add_test(plan-passes SOURCES plan/passes.c USES pyra_effect_rig)
+add_subdirectory(cpu)
 add_subdirectory(cuda)
 
 if(PYRAPIPE_HAS_CUDA)

@@ -19,9 +19,10 @@ typedef struct strip {
     const pyra_level_map *map;
     pyra_cpu_row row;
     row_ring inputs, lifted, coarse, laplacians, terms;
-    float *colors, *transformed, *alpha, *spare;
+    float *colors, *transformed, *alpha, *spare, *pairs;
     float *column_sums[2], *repeats;
     int coarse_planes;
+    bool is_paired; /* the effect reads the frame itself, with even and odd columns apart */
     const pyra_block *repeats_of; /* the row of blocks that `repeats` shows */
     size_t used_floats;
 } strip;
@@ -58,8 +59,9 @@ static void divide_scratch(strip *self, const plan_step *step, int width, float 
                                           : 1,
                              (step->alpha_inputs ? 4 : 3) * step->setup.input_count);
     self->lifted = take_ring(self, scratch, 5, step->planes);
-    self->coarse = take_ring(self, scratch, bands_3x3 || terms ? 3 : 1,
-                             step->planes + step->outputs + step->handed_planes);
+    self->pairs = take_rows(self, scratch, 2 * step->planes);
+    self->coarse = take_ring(self, scratch, bands_3x3 || terms ? 2 : 1,
+                             2 * (step->planes + step->outputs + step->handed_planes));
     self->laplacians = take_ring(self, scratch, 3, bands_3x3 ? step->planes : 0);
     self->terms = take_ring(self, scratch, 5, terms);
     for (int i = 0; i < 2; i++)
@@ -92,7 +94,8 @@ static void start_strip(strip *self, const step_run *run, int level, float *scra
                             .ahead.rows = {(const char *)scratch, (const char *)scratch},
                             .outputs = step->outputs,
                             .input_count = step->setup.input_count,
-                            .summary = run->summary},
+                            .summary = run->summary,
+                            .output_map = &step->output},
                     .coarse_planes = step->planes + step->outputs + step->handed_planes};
     divide_scratch(self, step, self->map->width, scratch);
     self->row.opacity = step->alpha_inputs ? self->alpha : NULL;
@@ -114,14 +117,36 @@ static pyra_frame_row frame_row(const strip *self, const pyra_pixel_map *map, in
         map, y, self->map->width, self->map->height, self->spare, self->row.pitch};
 }
 
+static bool is_dense_gray(const pyra_pixel_map *map)
+{
+    const pyra_channel_map *gray = &map->channels[0];
+    return map->model == PYRA_MODEL_GRAY && !map->has_alpha &&
+           gray->step_bytes == map->sample_bytes && !gray->shift_x && !gray->shift_y;
+}
+
+static bool can_read_pairs(const plan_step *step)
+{
+    return step->setup.input_count == 1 && step->setup.colors == 1 && !step->alpha_inputs &&
+           is_dense_gray(step->inputs);
+}
+
+static bool can_write_pairs(const plan_step *step)
+{
+    return is_dense_gray(&step->output) && !step->output_transform.active && !step->state_planes;
+}
+
+static size_t row_offset_bytes(const pyra_pixel_map *map, int y)
+{
+    return map->channels[0].offset_bytes + (size_t)y * map->channels[0].row_bytes;
+}
+
 /* Of the first plane, which is all of most frames. */
 static void look_at_frame(strip *self, int which, const pyra_pixel_map *map, const void *frame,
                           int y)
 {
-    const pyra_channel_map *first = &map->channels[0];
-    self->row.ahead.rows[which] = (const char *)frame + first->offset_bytes +
-                                  (size_t)SMALLER(y, self->map->height - 1) * first->row_bytes;
-    self->row.ahead.pixel_bytes[which] = first->step_bytes;
+    self->row.ahead.rows[which] =
+        (const char *)frame + row_offset_bytes(map, SMALLER(y, self->map->height - 1));
+    self->row.ahead.pixel_bytes[which] = map->channels[0].step_bytes;
 }
 
 static void look_at_plane(strip *self, int which, const pyra_plane_map *map, int plane, int y)
@@ -205,19 +230,35 @@ static void aim_at_gaussians(strip *self, int y)
         row->gaussian = self->run->work + pyra_row_offset(&self->map->gaussian, 0, y);
         return;
     }
+    if (self->is_paired) {
+        row->input_samples = (const char *)self->run->input + row_offset_bytes(row->input_maps, y);
+        return;
+    }
     const int reach = step_has(self->run->step, PYRA_TRAIT_INPUT_3X3);
     for (int dy = -reach; dy <= reach; dy++)
         row->inputs[1 + dy] = input_block(self, pyra_reflect(y + dy, self->map->height));
 }
 
+/* Pairs are reduced along the row at once, so that their five rows fit the L1 cache. */
 static const float *lifted_block(strip *self, int y)
 {
     float *block;
-    if (ring_claim(&self->lifted, y, &block)) {
-        aim_at_gaussians(self, y);
-        self->row.out = block;
-        self->row.out_pitch = self->row.pitch;
+    if (!ring_claim(&self->lifted, y, &block))
+        return block;
+    const ptrdiff_t pitch = self->row.pitch;
+    aim_at_gaussians(self, y);
+    self->row.out = self->is_paired ? self->pairs : block;
+    self->row.out_pitch = pitch;
+    if (!self->is_paired) {
         self->run->code->lift(&self->row);
+        return block;
+    }
+    look_at_source(self, 0, 0, y + 2);
+    self->run->code->lift_pairs(&self->row);
+    for (int plane = 0; plane < self->row.planes; plane++) {
+        float *even = self->pairs + 2 * plane * pitch;
+        self->run->tier->filters->reduce_pairs(self->row.taps, even, even + pitch, self->map->width,
+                                               block + plane * pitch);
     }
     return block;
 }
@@ -226,6 +267,7 @@ void strip_reduce(const step_run *run, int level, int begin, int end, float *scr
 {
     strip self;
     start_strip(&self, run, level - 1, scratch);
+    self.is_paired = level == 1 && run->code->lift_pairs && can_read_pairs(run->step);
     const pyra_level_map *fine = self.map, *coarse = fine + 1;
     const ptrdiff_t plane_floats =
         level == 1 ? self.row.pitch : (ptrdiff_t)fine->gaussian.plane_floats;
@@ -239,29 +281,38 @@ void strip_reduce(const step_run *run, int level, int begin, int end, float *scr
         for (int plane = 0; plane < run->step->planes; plane++) {
             for (int tap = 0; tap < 5; tap++)
                 rows[tap] = first_plane[tap] + plane * plane_floats;
+            float *out = run->work + pyra_row_offset(&coarse->gaussian, plane, y);
+            if (self.is_paired) {
+                run->tier->filters->reduce_columns(self.row.taps, rows, coarse->width,
+                                                   self.row.ahead, out);
+                continue;
+            }
             look_at_source(&self, 0, plane, 2 * y + 3);
             look_at_source(&self, 1, plane, 2 * y + 4);
             run->tier->filters->reduce(run->step->setup.taps, rows, fine->width, self.row.ahead,
-                                       self.spare,
-                                       run->work + pyra_row_offset(&coarse->gaussian, plane, y));
+                                       self.spare, out);
         }
     }
 }
 
+/* An even row and the odd one after it are made together, since they read the same rows. */
 static const float *coarse_block(strip *self, int y)
 {
     const step_run *run = self->run;
     const plan_step *step = run->step;
     float *block;
-    if (!ring_claim(&self->coarse, y, &block))
-        return block;
+    const ptrdiff_t odd_offset = self->coarse.block_floats / 2;
+    if (!ring_claim(&self->coarse, y / 2, &block))
+        return block + y % 2 * odd_offset;
     const int width = pyra_level_side(self->map->width, 1);
     const int height = pyra_level_side(self->map->height, 1);
-    const pyra_expand_rule rule = pyra_expand_at(step->setup.taps, y, height);
+    const pyra_expand_rule rule = pyra_expand_at(step->setup.taps, y & -2, height);
     for (int plane = 0; plane < self->coarse_planes; plane++) {
-        float *out = block + plane * self->row.pitch;
+        float *const even = block + plane * self->row.pitch;
+        float *const out[2] = {even, even + odd_offset};
         if (self->row.is_coarsest) { /* nothing lies above, so its Laplacian is its Gaussian */
-            memset(out - 1, 0, (size_t)(width + 2) * sizeof *out);
+            for (int i = 0; i < 2; i++)
+                memset(out[i] - 1, 0, (size_t)(width + 2) * sizeof *even);
             continue;
         }
         const int is_sum = plane >= step->planes;
@@ -272,10 +323,10 @@ static const float *coarse_block(strip *self, int y)
         const float *rows[3] = {top + rule.before * stride, top + rule.middle * stride,
                                 top + rule.after * stride};
         const char *next = (const char *)(top + SMALLER(rule.after + 1, height - 1) * stride);
-        const pyra_lookahead ahead = {{next, next}, {y % 2 ? sizeof(float) : 0, 0}};
-        run->tier->filters->expand(rule, rows, width, ahead, out);
+        const pyra_lookahead ahead = {{next, next}, {sizeof(float), 0}};
+        run->tier->filters->expand(step->setup.taps, rows, width, ahead, out);
     }
-    return block;
+    return block + y % 2 * odd_offset;
 }
 
 static void aim_at_laplacians(strip *self, int y)
@@ -407,6 +458,8 @@ void strip_collapse(const step_run *run, int level, int begin, int end, float *s
 {
     strip self;
     start_strip(&self, run, level, scratch);
+    self.is_paired = level == 0 && run->code->finish_pairs && can_read_pairs(run->step) &&
+                     can_write_pairs(run->step);
     const pyra_level_map *map = self.map;
     if (level == 0 && run->step->output.has_alpha)
         make_opaque(self.alpha, map->width); /* unless the input or the effect says otherwise */
@@ -420,6 +473,11 @@ void strip_collapse(const step_run *run, int level, int begin, int end, float *s
             look_at_plane(&self, 1, &map->collapsed, 0, y + 1);
         else if (run->step->outputs)
             look_at_frame(&self, 1, &run->step->output, run->output, y + 1);
+        if (self.is_paired) {
+            self.row.output_samples = (char *)run->output + row_offset_bytes(&run->step->output, y);
+            run->code->finish_pairs(&self.row);
+            continue;
+        }
         run->code->collapse(&self.row);
         close_state_rows(&self);
         if (level == 0 && run->step->outputs)
