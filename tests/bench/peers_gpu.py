@@ -66,6 +66,9 @@ class TorchDetail:
             # Inductor stores parts of long sums, unless these let a level be one kernel each way.
             "realize_acc_reads_threshold": 100,
             "realize_opcount_threshold": 2000,
+            # In a tile of two dimensions, Triton runs a warp's gathers down a column.
+            "triton.max_tiles": 1,
+            "triton.coalesce_tiling_analysis": False,
         }
         compiled = torch.compile(detail, fullgraph=True, dynamic=False, options=options)
         self.job, self.whole = job, partial(compiled, levels=len(job.shapes), limit=limit)
