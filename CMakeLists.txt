@@ -4,6 +4,8 @@ project(pyrapipe VERSION 0.1.0 LANGUAGES C
 
 set(PYRAPIPE_CUDA ON CACHE STRING "The CUDA back end: ON (where nvcc is found), OFF or REQUIRED")
 option(PYRAPIPE_CLI "Build pipe-run, which needs libuv, libpng and jansson" ON)
+set(PYRAPIPE_TIFF ON CACHE STRING "TIFF input: ON (where libtiff is found), OFF or REQUIRED")
+set(PYRAPIPE_JPEG ON CACHE STRING "JPEG input: ON (where libjpeg-turbo is found), OFF or REQUIRED")
 option(PYRAPIPE_GSTREAMER "Build the GStreamer element where GStreamer is found" ON)
 option(PYRAPIPE_TESTS "Build the tests, benchmarks and samples" OFF)
 option(PYRAPIPE_WERROR "Treat warnings as errors" OFF)

@@ -2,7 +2,7 @@
 # What samples/demo, tests/run and tests/lint share. They source it from the project's root.
 
 build_packages=(gcc g++ libc6-dev make cmake ninja-build pkg-config libuv1-dev libpng-dev
-    zlib1g-dev libjansson-dev)
+    zlib1g-dev libjansson-dev libtiff-dev libjpeg-dev)
 
 say() {
     printf '\n== %s\n' "$*" >&2

@@ -2,7 +2,7 @@
 # A folder uses only folders above it in this list.
 add_subdirectory(common)  # messages, memory, what is known of a frame, and what a source is
 add_subdirectory(loop)    # waiting for descriptors, time and threads
-add_subdirectory(formats) # PNG, Y4M and raw frames, in memory
+add_subdirectory(formats) # PNG, TIFF, JPEG, Y4M and raw frames
 add_subdirectory(paths)   # names, patterns, and files that appear whole
 add_subdirectory(scene)   # the test scene
 add_subdirectory(input)   # from the arguments to a source

@@ -3,7 +3,7 @@ if(NOT TARGET pipe-run)
 endif()
 
 # Each target has a short seeded run as a test, and a libFuzzer program for tests/fuzz/run.
-foreach(name IN ITEMS stream effects names options)
+foreach(name IN ITEMS stream pictures effects names options)
     add_library(fuzz-${name}-target OBJECT ${name}.c)
     target_link_libraries(fuzz-${name}-target PUBLIC pyra_cli_run)
     add_executable(fuzz-${name} mutate.c)

@@ -76,9 +76,14 @@ static bool read_on(void *user)
     }
 }
 
+static void ignore(const char *text)
+{
+    (void)text;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static io_context io = {.max_pixels = MOST_PIXELS, .codec_tasks = 2};
+    static io_context io = {.limit.max_pixels = MOST_PIXELS, .codec_tasks = 2, .notice = ignore};
     int ends[2];
     if (size > PIPE_ROOM_BYTES)
         return 0;

@@ -5,7 +5,9 @@ source "$(dirname "$0")/common.sh"
 
 quietly cmake -S source -B build -DCMAKE_INSTALL_PREFIX=/usr -DPYRAPIPE_CUDA=OFF
 quietly cmake --build build --target package
-expect_output libuv1 dpkg-deb --field build/pyrapipe_*.deb Depends
+for library in libuv1 libtiff libjpeg; do
+    expect_output $library dpkg-deb --field build/pyrapipe_*.deb Depends
+done
 dpkg-deb --extract build/pyrapipe_*.deb unpacked
 prefix=$scratch/moved
 mv unpacked/usr "$prefix"

@@ -4,6 +4,7 @@
 #include "resources.h"
 #include "table.h"
 #include "text.h"
+#include "tiff_encode.h"
 #include "y4m.h"
 
 #include <stdio.h>
@@ -18,11 +19,11 @@ static const char usage[] =
     "  pipe-run -e denoise -e detail:gain=2.5 --fps 15 'scan/f_%04d.png' -o out/\n"
     "  ffmpeg -i in.mp4 -strict -1 -f yuv4mpegpipe - | pipe-run -e tonemap - -o - | ffplay -\n"
     "\n"
-    "INPUT   PNG files, a folder, a quoted glob, or a pattern such as f_%04d.png\n"
-    "        x.y4m, x.raw, a FIFO, or - for stdin: Y4M, raw frames or concatenated PNG\n"
+    "INPUT   PNG, TIFF or JPEG files, a folder, a quoted glob, or a pattern such as f_%04d.png\n"
+    "        x.y4m, x.raw, a FIFO, or - for stdin: Y4M, raw frames or images\n"
     "        test:WxH[:FORMAT], an endless moving scene\n"
-    "OUTPUT  x.png, a folder such as out/, or a pattern such as o_%04d.png\n"
-    "        x.y4m, x.raw, a FIFO, - for stdout, or null\n";
+    "OUTPUT  x.png, a folder such as out/, or a pattern such as o_%04d.png or o_%04d.tif\n"
+    "        x.tif for a stack, x.y4m, x.raw, a FIFO, - for stdout, or null\n";
 
 static const char exit_codes[] =
     "\nExit status: 0 done; 1 a frame could not be read, processed or written;\n"
@@ -105,8 +106,9 @@ static void list_formats(void)
         char samples[16];
         text_format(samples, sizeof samples, "%s%s", models[info->model],
                     info->channels[3].step ? ", alpha" : "");
-        printf("%-11s %-11s %4d  raw%s%s\n", info->name, samples, info->bits,
-               y4m_holds(format) ? " y4m" : "", png_holds(format) ? " png" : "");
+        printf("%-11s %-11s %4d  raw%s%s%s\n", info->name, samples, info->bits,
+               y4m_holds(format) ? " y4m" : "", png_holds(format) ? " png" : "",
+               tiff_holds(format) ? " tiff" : "");
     }
 }
 

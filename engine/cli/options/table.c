@@ -49,7 +49,8 @@ const option_row option_rows[] = {
     HEADING("Output"),
     PATH("output", 'o', "OUTPUT", text, output, 0, "see above"),
     FLAG("overwrite", 'y', overwrites, "replace existing files, but never an input"),
-    CHOICE("container", "png|y4m|raw", container, CONTAINER_PNG, "of an output stream"),
+    CHOICE("container", "png|y4m|raw|tiff", container, CONTAINER_PNG,
+           "of an output stream or a folder's files"),
     VALUE("output-format", "NAME", format, engine.output_format,
           "default: the input's, or the nearest that fits"),
     NUMBER("output-bits", engine.output_bits, 1, 16, "significant low bits of 16-bit output"),
@@ -78,7 +79,7 @@ const option_row option_rows[] = {
     CHOICE("backend", "auto|cuda|cpu", engine.backend, PYRA_BACKEND_AUTO, "default: auto"),
     NUMBER("device", engine.device, 0, INT_MAX, "CUDA's index of the card"),
     NUMBER("threads", engine.threads, 1, 1024,
-           "for the CPU back end, and for PNG (default: all cores)"),
+           "for the CPU back end, and for images (default: all cores)"),
     CHOICE("isolation", "process|none", engine.isolation, PYRA_ISOLATION_PROCESS,
            "default: process for CUDA, none for the CPU"),
 

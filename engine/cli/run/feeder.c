@@ -87,7 +87,8 @@ static void refuse_frame(feeder *self, pyra_status status, pyra_error *error)
         self->first_refusal = self->first_refusal ? self->first_refusal : exit_code_for(status);
     }
     const io_frame_info *info = self->entry->info;
-    const bool is_news = info->is_named || !shapes_equal(&self->refused, &info->shape);
+    const bool is_news =
+        (info->is_named && info->page <= 1) || !shapes_equal(&self->refused, &info->shape);
     self->refused = info->shape;
     if (self->stage == FEED_CONFIGURE)
         describe_failure(error, "%s: %s", info->origin, error->message);

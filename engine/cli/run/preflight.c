@@ -196,8 +196,8 @@ static pyra_status choose_range(preflight *self, int history_frames, pyra_error 
         self->warm_up_from =
             self->first -
             (self->first < self->end ? SMALLER(self->first, (uint64_t)history_frames) : 0);
-    } else if (files->count > 0 && files->still_count == files->count && !asked->loops) {
-        known_end = SMALLER(known_end, divide_up(files->count, (uint64_t)asked->group));
+    } else if (files->count > 0 && !files->has_stream && !asked->loops) {
+        known_end = SMALLER(known_end, divide_up(files->known_frames, (uint64_t)asked->group));
     }
     self->total = known_end == ENDLESS ? 0 : known_end - self->first;
     return PYRA_OK;
@@ -208,14 +208,14 @@ static pyra_status check_single_image(const preflight *self, pyra_error *error)
     const io_input *files = &self->inputs[0];
     const bool length_is_known = files->is_endless || self->options->loops ||
                                  self->options->shard.count ||
-                                 (files->count > 0 && files->still_count == files->count);
+                                 (files->count > 0 && !files->has_stream);
     if (self->destination.kind != TO_IMAGE || !length_is_known || self->total == 1 ||
         self->first == self->end)
         return PYRA_OK;
     return IO_REFUSE(
         error,
         "%s takes one image, and the input has more; use a pattern such as o_%%04d.png, "
-        "a folder such as out/, or --frames 1",
+        "a folder such as out/, a stack such as o.tif, or --frames 1",
         self->destination.path);
 }
 

@@ -214,8 +214,9 @@ static bool open_loop(run *self)
 {
     const options *asked = self->tally.options;
     const int cores = asked->engine.threads ? asked->engine.threads : usable_cores();
-    self->io = (io_context){
-        .max_pixels = asked->max_pixels, .codec_tasks = SMALLER(cores, 48) + 1, .notice = warn};
+    self->io = (io_context){.limit.max_pixels = asked->max_pixels,
+                            .codec_tasks = SMALLER(cores, 48) + 1,
+                            .notice = warn};
     return io_open(&self->io, self->io.codec_tasks * (2 + asked->companions.count) + 2);
 }
 

@@ -31,18 +31,28 @@ const char *format_name(pyra_format format)
     return pyra_format_describe(format)->name;
 }
 
-pyra_status shape_set_size(io_shape *shape, uint64_t width, uint64_t height, uint64_t max_pixels,
-                           pyra_error *error)
+pyra_status shape_admit(uint64_t width, uint64_t height, const io_size_limit *limit,
+                        pyra_error *error)
 {
+    if (limit->width > 0 && (width != (uint64_t)limit->width || height != (uint64_t)limit->height))
+        return IO_FAIL(error, "it is %" PRIu64 "x%" PRIu64 ", and must be %dx%d", width, height,
+                       limit->width, limit->height);
     if (width < 1 || height < 1 || width > PYRA_MAX_SIDE || height > PYRA_MAX_SIDE)
         return IO_FAIL(error,
                        "%" PRIu64 "x%" PRIu64 " is outside the limit of 1 to %d pixels a side",
                        width, height, PYRA_MAX_SIDE);
-    if (width * height > max_pixels)
+    if (width * height > limit->max_pixels)
         return IO_FAIL(error,
                        "%" PRIu64 "x%" PRIu64 " is past the limit of %" PRIu64
                        " pixels; --max-pixels %" PRIu64 " would allow it",
-                       width, height, max_pixels, width * height);
+                       width, height, limit->max_pixels, width * height);
+    return PYRA_OK;
+}
+
+pyra_status shape_set_size(io_shape *shape, uint64_t width, uint64_t height, uint64_t max_pixels,
+                           pyra_error *error)
+{
+    IO_TRY(shape_admit(width, height, &(io_size_limit){.max_pixels = max_pixels}, error));
     shape->width = (int)width;
     shape->height = (int)height;
     return PYRA_OK;

@@ -10,7 +10,8 @@ typedef enum io_container {
     CONTAINER_NONE,
     CONTAINER_PNG,
     CONTAINER_Y4M,
-    CONTAINER_RAW
+    CONTAINER_RAW,
+    CONTAINER_TIFF
 } io_container;
 
 typedef struct io_shape {
@@ -33,6 +34,16 @@ typedef struct io_video_tags {
     io_siting siting;
 } io_video_tags;
 
+/* What a page of a TIFF file said, so that one is written alike. */
+typedef struct io_tiff_tags {
+    bool is_tiff;
+    bool is_signed;        /* its samples have been raised by half their range */
+    bool is_premultiplied; /* its colours have been divided by alpha */
+    bool is_padded;        /* its fourth channel is not said to be alpha */
+    uint16_t resolution_unit;
+    io_ratio resolution[2];
+} io_tiff_tags;
+
 #define NO_NUMBER INT64_C(-1)
 
 typedef struct io_frame_info {
@@ -42,11 +53,12 @@ typedef struct io_frame_info {
     bool declares_alpha[PYRA_MAX_INPUTS]; /* each image's file says so; else it may be padding */
 
     const char *origin;     /* the file or stream, for messages */
-    io_container container; /* of its stream; none for a file of its own, or the test scene */
-    bool is_named;          /* `origin` is a file of its own */
+    io_container container; /* of its stream, PNG for any images; none for a file of its own */
+    bool is_named;          /* `origin` is a file of its own, or a stack's */
     bool is_live;           /* it arrives in its own time */
     bool is_encore;         /* a loop has come round to it again */
     int64_t number;         /* in its file name, or NO_NUMBER */
+    uint64_t page;          /* in a stack, from 1; else 0 */
     int64_t arrived_ns;     /* of a live frame, on the monotonic clock */
     uint64_t stream_frames; /* as the length of its file suggests; 0: unknown */
 
@@ -56,6 +68,7 @@ typedef struct io_frame_info {
     int file_key_count;
 
     io_video_tags video;
+    io_tiff_tags tiff;
     const uint8_t *chunks; /* whole PNG chunks that go with the picture */
     size_t chunk_bytes;
 } io_frame_info;
@@ -65,6 +78,14 @@ io_frame_info *frame_info_clone(const io_frame_info *info);
 
 bool shapes_equal(const io_shape *a, const io_shape *b);
 const char *format_name(pyra_format format);
+
+typedef struct io_size_limit {
+    uint64_t max_pixels;
+    int width, height; /* the only size that will do; 0: any */
+} io_size_limit;
+
+pyra_status shape_admit(uint64_t width, uint64_t height, const io_size_limit *limit,
+                        pyra_error *error);
 
 /* Sets the size of `shape`, if that is within the limits. */
 pyra_status shape_set_size(io_shape *shape, uint64_t width, uint64_t height, uint64_t max_pixels,

@@ -1,5 +1,6 @@
 #include "foreign.h"
 
+#include "survey.h"
 #include "text.h"
 
 #include <string.h>
@@ -12,15 +13,21 @@ typedef struct foreign_format {
 
 #define MAGIC(offset, bytes) offset, sizeof(bytes) - 1, bytes
 
-static const char tiff[] = "a TIFF image (ffmpeg reads its first page, and any other pages are "
-                           "lost; tiffsplit makes a file of each)";
+static const char tiff[] =
+    "a TIFF image (this pipe-run was built without libtiff; ffmpeg reads its "
+    "first page, and any other pages are lost; tiffsplit makes a file of each)";
 
+/* For those that kind_of_start does not know. */
 static const foreign_format foreign_formats[] = {
-    {MAGIC(0, "\xff\xd8\xff"), "a JPEG image", false},
+    {MAGIC(0, "\xff\xd8\xff"), "a JPEG image (this pipe-run was built without libjpeg)", false},
     {MAGIC(0, "II*\0"), tiff, false},
     {MAGIC(0, "MM\0*"), tiff, false},
     {MAGIC(0, "II+\0"), tiff, false},
     {MAGIC(0, "MM\0+"), tiff, false},
+    {MAGIC(4, "jP  "), "a JPEG 2000 image", false},
+    {MAGIC(0, "\xff\x4f\xff\x51"), "a JPEG 2000 image", false},
+    {MAGIC(4, "JXL "), "a JPEG XL image", false},
+    {MAGIC(0, "\xff\x0a"), "a JPEG XL image", false},
     {MAGIC(0, "GIF8"), "a GIF image", false},
     {MAGIC(0, "BM"), "a BMP image", false},
     {MAGIC(0, "P5\n"), "a PGM image", false},
@@ -89,6 +96,8 @@ bool foreign_explain_address(const char *argument, pyra_error *error)
 bool foreign_explain(const uint8_t *start, size_t size, const char *path, bool is_glob,
                      pyra_error *error)
 {
+    if (kind_of_start(start, size) != KIND_OTHER)
+        return false;
     for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
         const foreign_format *format = &foreign_formats[i];
         if (size < format->offset + format->length ||

@@ -3,23 +3,11 @@
 #include "png_layout.h"
 #include "run_deflate.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A block stays in the cache between its passes, and is long enough to pay for its code. */
 enum { BLOCK_BYTES = 1 << 18, PAETH_FILTER = 4, MOST_PIXEL_BYTES = 8 };
-
-static bool append_chunk(io_bytes *encoded, const char *type, const uint8_t *data, size_t size)
-{
-    const size_t start = encoded->size;
-    const uint32_t length = htobe32((uint32_t)size);
-    if (!bytes_append(encoded, &length, 4) || !bytes_append(encoded, type, 4) ||
-        !bytes_append(encoded, data, size))
-        return false;
-    const uint32_t checksum = htobe32(chunk_checksum(encoded->data + start));
-    return bytes_append(encoded, &checksum, 4);
-}
 
 /* PNG has the high byte first, and red first. */
 static void load_row(uint8_t *restrict row, const uint8_t *restrict from, size_t bytes,
@@ -83,11 +71,11 @@ bool append_fast_image_data(const pyra_image *image, io_bytes *encoded)
         if (filled < BLOCK_BYTES && !is_last)
             continue;
         is_whole = run_deflate_block(&deflater, block, filled, is_last) &&
-                   append_chunk(encoded, "IDAT", deflater.output.data, deflater.output.size);
+                   chunk_append(encoded, "IDAT", deflater.output.data, deflater.output.size);
         filled = 0;
     }
     run_deflater_free(&deflater);
     free(block);
     free(rows);
-    return is_whole && append_chunk(encoded, "IEND", NULL, 0);
+    return is_whole && chunk_append(encoded, "IEND", NULL, 0);
 }

@@ -3,6 +3,7 @@
 #define ENGINE_IO_FORMATS_PNG_LAYOUT_H
 
 #include "bytes.h"
+#include "frame_info.h"
 
 enum {
     PNG_SIGNATURE_BYTES = 8,
@@ -25,7 +26,7 @@ bool chunk_is(const uint8_t *head, const char *type);
 
 /* Checks the first PNG_START_BYTES against the limits, and gives the most bytes that an image of
  * that size may take. */
-pyra_status layout_check_start(const uint8_t *start, size_t size, uint64_t max_pixels,
+pyra_status layout_check_start(const uint8_t *start, size_t size, const io_size_limit *limit,
                                uint64_t *most_bytes, pyra_error *error);
 
 /* Collects the chunks that remain true of the processed picture, and tells whether an animation has
@@ -33,14 +34,15 @@ pyra_status layout_check_start(const uint8_t *start, size_t size, uint64_t max_p
 pyra_status layout_collect_chunks(const io_bytes *encoded, io_bytes *chunks, bool *is_animated,
                                   pyra_error *error);
 
-typedef enum file_content {
-    CONTENT_OTHER,
-    CONTENT_Y4M,
-    CONTENT_PART_OF_PNG, /* nothing at all is that too */
-    CONTENT_ONE_PNG,
-    CONTENT_MANY_PNGS
-} file_content;
+/* The limit on the bytes of a compressed image, PNG or not. */
+pyra_status layout_check_bytes(uint64_t size, uint64_t width, uint64_t height, pyra_error *error);
 
-file_content layout_survey_file(int descriptor);
+/* Appends a whole chunk. False without memory. */
+bool chunk_append(io_bytes *chunks, const char *type, const uint8_t *data, size_t size);
+
+/* An ICC profile travels as an iCCP chunk, whatever file it is from. Both are false without memory;
+ * `profile` is left empty where there is none, or a broken one. */
+bool chunk_append_profile(io_bytes *chunks, const uint8_t *profile, size_t size);
+bool chunks_extract_profile(const uint8_t *chunks, size_t size, io_bytes *profile);
 
 #endif

@@ -1,9 +1,9 @@
 #include "input.h"
 
 #include "foreign.h"
-#include "png_layout.h"
 #include "scene_source.h"
 #include "selection.h"
+#include "survey.h"
 #include "text.h"
 
 #include <fcntl.h>
@@ -11,6 +11,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static void count_item(io_input *self, const input_item *item)
+{
+    self->still_count += item->kind == ITEM_STILL;
+    self->known_frames += item_known_frames(item);
+    self->has_stream |= !item_is_pictures(item);
+    self->has_raw |= item->kind == ITEM_RAW_STREAM;
+}
 
 pyra_status input_append(io_input *self, input_item item, const char *path, pyra_error *error)
 {
@@ -21,24 +29,40 @@ pyra_status input_append(io_input *self, input_item item, const char *path, pyra
     if (!item.path)
         return IO_NO_MEMORY(error);
     self->items[self->count++] = item;
-    self->still_count += item.kind == ITEM_STILL;
-    self->has_raw |= item.kind == ITEM_RAW_STREAM;
+    count_item(self, &item);
     return PYRA_OK;
 }
 
-static file_content survey(const char *path)
+void input_free(io_input *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        free(self->items[i].path);
+    bytes_free(&self->room);
+}
+
+/* A JPEG file would have to be read in full, so with `trusts_name` a .jpg is taken for one image.
+ */
+static file_survey survey(const char *path, bool trusts_name)
 {
     const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
-        return CONTENT_OTHER;
-    const file_content content = layout_survey_file(descriptor);
+        return (file_survey){0};
+    file_survey found = {.kind = KIND_JPEG};
+    if (!trusts_name || !path_is_picture(path) || kind_of_file(descriptor) != KIND_JPEG)
+        found = survey_file(descriptor);
     close(descriptor);
-    return content;
+    return found;
 }
 
-static bool holds_frames(file_content content)
+/* A file that is named as a picture, and is none, fails as one. */
+static void classify(input_item *item, const char *path, file_survey found)
 {
-    return content != CONTENT_OTHER && content != CONTENT_PART_OF_PNG;
+    item->pages = found.pages;
+    item->is_tiff = found.kind == KIND_TIFF;
+    if (found.is_stream || (found.kind == KIND_OTHER && !path_is_picture(path)))
+        item->kind = ITEM_STREAM;
+    else
+        item->kind = found.pages > 1 ? ITEM_STACK : ITEM_STILL;
 }
 
 static pyra_status add_file(void *user, const char *path, int64_t number, pyra_error *error)
@@ -57,12 +81,18 @@ static pyra_status add_file(void *user, const char *path, int64_t number, pyra_e
 
     if (is_stdin && isatty(STDIN_FILENO))
         return IO_REFUSE(error, "stdin is a terminal; pipe frames into it, or name a file");
-    if (self->settings.raw.shape.format && named != CONTAINER_PNG && named != CONTAINER_Y4M)
+    const bool is_raw =
+        self->settings.raw.shape.format && named != CONTAINER_PNG && named != CONTAINER_Y4M;
+    /* A long sequence of PNG files starts without a look at each. */
+    const bool is_surveyed =
+        !is_pipe && named != CONTAINER_PNG && (!is_raw || path_is_picture(path));
+    const file_survey found = is_surveyed ? survey(path, true) : (file_survey){0};
+    if (is_raw && found.kind == KIND_OTHER)
         item.kind = ITEM_RAW_STREAM;
-    else if (named == CONTAINER_RAW && !(is_file && holds_frames(survey(path))))
+    else if (named == CONTAINER_RAW && found.kind == KIND_OTHER)
         return IO_REFUSE(error, "%s: raw frames need --size WxH and --format NAME", path);
-    else if (!is_pipe && (named == CONTAINER_PNG || survey(path) == CONTENT_ONE_PNG))
-        item.kind = ITEM_STILL;
+    else if (!is_pipe)
+        classify(&item, path, found);
     return input_append(self, item, path, error);
 }
 
@@ -74,7 +104,7 @@ static int compare_items(const void *a, const void *b)
     return path_compare_naturally(left->path, right->path);
 }
 
-static pyra_status add_argument(io_input *self, const io_context *io, const char *argument,
+static pyra_status add_argument(io_input *self, io_context *io, const char *argument,
                                 pyra_error *error)
 {
     if (strncmp(argument, SCENE_PREFIX, strlen(SCENE_PREFIX)) == 0 && access(argument, F_OK) != 0) {
@@ -91,7 +121,10 @@ static pyra_status add_argument(io_input *self, const io_context *io, const char
         return add_file(self, argument, NO_NUMBER, error);
     IO_TRY(status);
     const size_t first = self->count;
-    IO_TRY(selection_list(&files, add_file, self, error));
+    bool leaves_out = false;
+    IO_TRY(selection_list(&files, add_file, self, &leaves_out, error));
+    if (leaves_out)
+        io_notice_once(io, argument, SELECTION_LEAVES_OUT);
     qsort(self->items + first, self->count - first, sizeof *self->items, compare_items);
     pyra_error doubt;
     for (size_t i = first + 1; i < self->count && !self->has_doubted_order; i++)
@@ -119,7 +152,7 @@ static void settle_numbers(io_input *self)
     self->is_sequence = rises && is_one_sequence;
 }
 
-pyra_status input_resolve(io_input *self, const io_context *io, const char *const *arguments,
+pyra_status input_resolve(io_input *self, io_context *io, const char *const *arguments,
                           int argument_count, const input_settings *settings, pyra_error *error)
 {
     *self = (io_input){.settings = *settings};
@@ -134,18 +167,17 @@ pyra_status input_resolve(io_input *self, const io_context *io, const char *cons
     if (self->has_raw) {
         io_shape *shape = &self->settings.raw.shape;
         IO_TRY(shape_set_size(shape, (uint64_t)shape->width, (uint64_t)shape->height,
-                              io->max_pixels, error));
+                              io->limit.max_pixels, error));
         IO_TRY(row_map_strided(&self->raw_rows, &settings->raw, error));
     }
     input_item *first = &self->items[0];
     if (self->count == 1 && !self->is_endless && !self->is_read_once) {
         if (access(first->path, R_OK) != 0)
             return IO_FAIL(error, "%s: %m", first->path);
-        const file_content content =
-            first->kind == ITEM_STILL ? survey(first->path) : CONTENT_OTHER;
-        if (content == CONTENT_MANY_PNGS || content == CONTENT_Y4M) {
-            first->kind = ITEM_STREAM;
-            self->still_count = 0;
+        if (first->kind == ITEM_STILL) {
+            classify(first, first->path, survey(first->path, false));
+            self->known_frames = self->still_count = 0;
+            count_item(self, first);
         }
     }
     settle_numbers(self);

@@ -14,10 +14,12 @@ typedef struct file_identity {
 } file_identity;
 
 typedef struct input_item {
-    enum { ITEM_STILL, ITEM_STREAM, ITEM_RAW_STREAM, ITEM_SCENE } kind;
+    enum { ITEM_STILL, ITEM_STACK, ITEM_STREAM, ITEM_RAW_STREAM, ITEM_SCENE } kind;
     char *path;
     int64_t number;
+    uint64_t pages; /* of a stack */
     file_identity identity;
+    bool is_tiff;
     bool is_missing; /* it holds the place of a still, and has a neighbour's path */
 } input_item;
 
@@ -31,16 +33,29 @@ typedef struct io_input {
     io_bytes room;
     input_item *items; /* in `room` */
     size_t count, still_count;
+    uint64_t known_frames; /* of the stills and stacks */
+    bool has_stream;       /* any other item */
     row_map raw_rows;
     bool is_endless, has_raw, has_doubted_order;
     bool is_sequence, is_from_pattern; /* stills whose names differ only in a rising number */
     bool is_read_once;                 /* some of it comes through a pipe */
 } io_input;
 
-/* Finds the files. PYRA_ERROR_ARGUMENT where the arguments are wrong whatever the files hold.
- * Its memory lasts as long as the process. */
-pyra_status input_resolve(io_input *self, const io_context *io, const char *const *arguments,
+/* Finds the files. PYRA_ERROR_ARGUMENT where the arguments are wrong whatever the files hold. */
+pyra_status input_resolve(io_input *self, io_context *io, const char *const *arguments,
                           int argument_count, const input_settings *settings, pyra_error *error);
 pyra_status input_append(io_input *self, input_item item, const char *path, pyra_error *error);
+void input_free(io_input *self); /* even after an error */
+
+/* A still or a stack. */
+static inline bool item_is_pictures(const input_item *item)
+{
+    return item->kind == ITEM_STILL || item->kind == ITEM_STACK;
+}
+
+static inline uint64_t item_known_frames(const input_item *item)
+{
+    return item->kind == ITEM_STACK ? item->pages : item->kind == ITEM_STILL;
+}
 
 #endif

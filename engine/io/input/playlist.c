@@ -1,6 +1,6 @@
 #include "playlist.h"
 
-#include "png_source.h"
+#include "picture_source.h"
 #include "scene_source.h"
 #include "stream_source.h"
 #include "text.h"
@@ -15,7 +15,8 @@ typedef struct playlist {
     bool loops;
     size_t next; /* item */
     uint64_t lap;
-    size_t barren_items; /* in a row; a loop ends when a whole lap has given no frame */
+    uint64_t barren_items; /* in a row; a loop ends when a whole lap has given no frame */
+    uint64_t lap_items;    /* each page of a stack counts as one */
     io_source *part;
     bool part_is_stills, part_gave_frame;
 } playlist;
@@ -33,13 +34,14 @@ static pyra_status next_still(void *user, codec_task *task)
 {
     playlist *self = user;
     const input_item *item = upcoming_item(self);
-    if (!item || item->kind != ITEM_STILL)
+    if (!item || !item_is_pictures(item))
         return PYRA_END;
     self->next++;
     text_format(task->path, sizeof task->path, "%s", item->path);
     if (item->is_missing)
         return IO_FAIL(&task->error, "number %" PRId64 " is missing near it, which costs a frame",
                        item->number);
+    task->is_stack = item->kind == ITEM_STACK;
     task->info.is_named = true;
     task->info.is_encore = self->lap > 0;
     if (item->number != NO_NUMBER) { /* a loop counts on */
@@ -56,10 +58,11 @@ static pyra_status open_part(playlist *self, pyra_error *error)
     const input_item *item = upcoming_item(self);
     if (!item)
         return PYRA_END;
-    self->part_is_stills = item->kind == ITEM_STILL;
+    self->part_is_stills = item_is_pictures(item);
     self->part_gave_frame = false;
     if (self->part_is_stills)
-        return png_source_open(self->io, (png_feed){next_still, NULL, self}, &self->part, error);
+        return picture_source_open(self->io, (picture_feed){.next = next_still, .user = self},
+                                   &self->part, error);
     self->next++;
     if (item->kind == ITEM_SCENE)
         return scene_source_open(&self->input->settings.scene, item->path, &self->part, error);
@@ -72,7 +75,7 @@ static pyra_status open_part(playlist *self, pyra_error *error)
 static pyra_status advance(io_source *base, const io_frame_info **info, pyra_error *error)
 {
     playlist *self = (playlist *)base;
-    while (!self->loops || self->barren_items < self->input->count) {
+    while (!self->loops || self->barren_items < self->lap_items) {
         pyra_status status = self->part ? PYRA_OK : open_part(self, error);
         if (status != PYRA_OK) {
             self->barren_items++;
@@ -115,6 +118,8 @@ pyra_status playlist_open(const io_input *files, io_context *io, bool loops, io_
         return IO_NO_MEMORY(error);
     *self = (playlist){
         .base = {advance, read_frame, close_source}, .io = io, .input = files, .loops = loops};
+    for (size_t i = 0; i < files->count; i++)
+        self->lap_items += LARGER(item_known_frames(&files->items[i]), 1);
     *opened = &self->base;
     return PYRA_OK;
 }

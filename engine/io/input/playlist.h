@@ -1,4 +1,5 @@
-/* Plays the items of an input in turn. Stills that follow each other share one decoder. */
+/* Plays the items of an input in turn. Stills and stacks that follow each other share one decoder.
+ */
 #ifndef ENGINE_IO_INPUT_PLAYLIST_H
 #define ENGINE_IO_INPUT_PLAYLIST_H
 

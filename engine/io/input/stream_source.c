@@ -1,9 +1,11 @@
 #include "stream_source.h"
 
 #include "foreign.h"
+#include "picture_source.h"
 #include "png_layout.h"
-#include "png_source.h"
-#include "png_splitter.h"
+#include "splitter.h"
+#include "spooler.h"
+#include "survey.h"
 #include "text.h"
 #include "y4m.h"
 
@@ -19,8 +21,9 @@ typedef struct stream_source {
     const char *path;
     io_frame_info info;
     row_map rows;
-    io_source *pngs; /* does the work if the stream turns out to be PNG */
-    png_splitter splitter;
+    io_source *pictures; /* does the work if the stream turns out to be images */
+    io_splitter splitter;
+    io_spooler spooler;
     bool is_in_frame, is_broken;
     bool is_header_unproven; /* no frame of its size has yet ended where it should */
     io_alarm *padding_limit;
@@ -60,19 +63,24 @@ static pyra_status identify(stream_source *self, pyra_error *error)
 {
     io_reader *stream = &self->stream;
     IO_TRY(reader_look_at_most(stream, 16, error));
+    const file_kind kind = kind_of_start(reader_data(stream), reader_visible(stream));
     if (starts_with(stream, Y4M_SIGNATURE)) {
         self->info.container = CONTAINER_Y4M;
         return PYRA_OK;
     }
-    if (is_png_signature(reader_data(stream), reader_visible(stream))) {
+    if (kind != KIND_OTHER) {
         self->info.container = CONTAINER_PNG;
-        self->splitter = (png_splitter){.stream = stream, .origin = self->info.origin};
-        const png_feed feed = {png_splitter_next, NULL, &self->splitter};
-        return png_source_open(stream->channel.io, feed, &self->pngs, error);
+        self->splitter = (io_splitter){.stream = stream, .origin = self->info.origin};
+        self->spooler = (io_spooler){.stream = stream, .origin = self->info.origin};
+        const picture_feed feed =
+            kind == KIND_TIFF
+                ? (picture_feed){spooler_next, spooler_close, NULL, &self->spooler}
+                : (picture_feed){splitter_next, splitter_close, NULL, &self->splitter};
+        return picture_source_open(stream->channel.io, feed, &self->pictures, error);
     }
     if (foreign_explain(reader_data(stream), reader_visible(stream), self->path, false, error))
         return PYRA_ERROR_SYSTEM;
-    return IO_FAIL(error, "neither PNG nor Y4M; raw frames need --size and --format");
+    return IO_FAIL(error, "neither PNG, TIFF, JPEG nor Y4M; raw frames need --size and --format");
 }
 
 static pyra_status take_line(io_reader *stream, char line[Y4M_MAX_LINE_BYTES], pyra_error *error)
@@ -114,8 +122,8 @@ static pyra_status take_y4m_headers(stream_source *self, pyra_error *error)
                            " should start; the stream is cut, or its rows are padded",
                            stream->offset, self->frames_begun + 1);
         IO_TRY(take_line(stream, line, error));
-        IO_TRY(y4m_parse_header(line + strlen(Y4M_SIGNATURE), stream->channel.io->max_pixels, shape,
-                                &self->info.video, error));
+        IO_TRY(y4m_parse_header(line + strlen(Y4M_SIGNATURE), stream->channel.io->limit.max_pixels,
+                                shape, &self->info.video, error));
         row_map_packed(&self->rows, shape->width, shape->height, shape->format);
         self->is_header_unproven = true;
     }
@@ -127,7 +135,7 @@ static pyra_status begin_frame(stream_source *self, pyra_error *error)
         return PYRA_END;
     if (self->info.container == CONTAINER_NONE)
         IO_TRY(identify(self, error));
-    if (self->is_in_frame || self->pngs)
+    if (self->is_in_frame || self->pictures)
         return PYRA_OK;
     if (self->info.container == CONTAINER_RAW && self->frames_begun == 0)
         IO_TRY(check_is_raw(&self->stream, error));
@@ -224,23 +232,22 @@ static pyra_status peek(io_source *base, const io_frame_info **info, pyra_error 
     stream_source *self = (stream_source *)base;
     IO_TRY(checked(self, begin_frame(self, error), error));
     *info = &self->info;
-    return self->pngs ? self->pngs->peek(self->pngs, info, error) : PYRA_OK;
+    return self->pictures ? self->pictures->peek(self->pictures, info, error) : PYRA_OK;
 }
 
 static pyra_status read_frame(io_source *base, const pyra_image *const *images, pyra_error *error)
 {
     stream_source *self = (stream_source *)base;
     IO_TRY(checked(self, begin_frame(self, error), error));
-    return self->pngs ? self->pngs->read(self->pngs, images, error)
-                      : checked(self, take_pixels(self, images, error), error);
+    return self->pictures ? self->pictures->read(self->pictures, images, error)
+                          : checked(self, take_pixels(self, images, error), error);
 }
 
 static void close_source(io_source *base)
 {
     stream_source *self = (stream_source *)base;
     io_alarm_close(self->padding_limit);
-    source_close(self->pngs);
-    bytes_free(&self->splitter.image);
+    source_close(self->pictures);
     reader_close(&self->stream);
     free(self);
 }

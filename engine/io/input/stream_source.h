@@ -1,4 +1,4 @@
-/* Y4M, raw frames or concatenated PNG from a file, a FIFO or "-". */
+/* Y4M, raw frames, a TIFF file, or concatenated PNG and JPEG from a file, a FIFO or "-". */
 #ifndef ENGINE_IO_INPUT_STREAM_SOURCE_H
 #define ENGINE_IO_INPUT_STREAM_SOURCE_H
 

@@ -1,4 +1,4 @@
-/* PNG images that are decoded or encoded on several threads, and come back in order. */
+/* Images that are decoded or encoded on several threads, and come back in order. */
 #ifndef ENGINE_IO_LOOP_CODEC_TASKS_H
 #define ENGINE_IO_LOOP_CODEC_TASKS_H
 
@@ -16,12 +16,16 @@ typedef struct codec_task {
     io_frame_info info;
     io_bytes encoded, pixels, chunks;
     pyra_image image;
-    uint64_t turn;  /* counts the tasks, from 0 */
-    uint32_t flags; /* of its frame */
+    uint64_t page_offset, page_shift_bytes; /* in a TIFF file that is read or written */
+    uint64_t turn;                          /* counts the tasks, from 0 */
+    uint32_t flags;                         /* of its frame */
     pyra_status status;
     pyra_error error;
-    bool is_kept;     /* its file has another name, which `error` gives */
-    bool is_animated; /* its file has images that were not decoded */
+    bool is_kept;       /* its file has another name, which `error` gives */
+    bool is_animated;   /* its file has images that were not decoded */
+    bool is_stack;      /* its file is to be taken page by page */
+    bool is_old;        /* its file was there before the run, so some pages may be done */
+    const char *caveat; /* for io_notice_once, or NULL */
 } codec_task;
 
 typedef struct codec_tasks {

@@ -3,7 +3,7 @@
 
 #include "clock.h"
 #include "provisions.h"
-#include "sizes.h"
+#include "text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -183,4 +183,17 @@ void io_alarm_close(io_alarm *alarm)
 {
     if (alarm)
         uv_close(&alarm->handle.any, free_alarm);
+}
+
+void io_notice_once(io_context *io, const char *path, const char *caveat)
+{
+    for (size_t i = 0; i < COUNT_OF(io->caveats_noticed) && io->caveats_noticed[i] != caveat; i++) {
+        if (io->caveats_noticed[i])
+            continue;
+        io->caveats_noticed[i] = caveat;
+        pyra_error text;
+        describe_failure(&text, "%s: %s", path, caveat);
+        io->notice(text.message);
+        return;
+    }
 }

@@ -7,6 +7,7 @@
 #ifndef ENGINE_IO_LOOP_CONTEXT_H
 #define ENGINE_IO_LOOP_CONTEXT_H
 
+#include "frame_info.h"
 #include "threads.h"
 
 #include <poll.h>
@@ -23,16 +24,20 @@ typedef struct io_alarm io_alarm;
 typedef struct io_loop io_loop;
 
 typedef struct io_context {
-    uint64_t max_pixels;
-    int codec_tasks;                  /* PNG images at work at once, in each direction */
+    io_size_limit limit;
+    int codec_tasks;                  /* images at work at once, in each direction */
     void (*notice)(const char *text); /* for what is worth saying but is no failure */
     bool has_noticed_animation;
+    const char *caveats_noticed[8];
 
     int requests_running; /* on other threads; close no source or sink until this is 0 */
     uint64_t bytes_written;
 
     io_loop *loop;
 } io_context;
+
+/* Gives notice of each constant text once, with the first file that it holds for. */
+void io_notice_once(io_context *io, const char *path, const char *caveat);
 
 /* `most_threads` is for requests. False with errno set: to EBADF if a standard stream is closed. */
 bool io_open(io_context *io, int most_threads);

@@ -2,13 +2,17 @@
 
 #include "png_codec.h"
 #include "text.h"
+#include "tiff_encode.h"
 #include "y4m.h"
 
 static bool holds(io_container kind, pyra_format format)
 {
+    if (kind == CONTAINER_TIFF)
+        return tiff_holds(format);
     return kind == CONTAINER_PNG ? png_holds(format) : kind != CONTAINER_Y4M || y4m_holds(format);
 }
 
+/* And in TIFF. */
 static pyra_format nearest_in_png(const pyra_format_info *info)
 {
     if (info->model == PYRA_MODEL_GRAY)
@@ -66,11 +70,14 @@ pyra_status negotiate_shape(const io_frame_info *info, io_container kind, pyra_f
     *shape = info->shape;
     if (asked && !holds(kind, asked))
         return IO_REFUSE(error, "%s cannot hold --output-format %s; --list-formats shows what can",
-                         kind == CONTAINER_PNG ? "PNG" : "Y4M", format_name(asked));
+                         kind == CONTAINER_PNG    ? "PNG"
+                         : kind == CONTAINER_TIFF ? "TIFF"
+                                                  : "Y4M",
+                         format_name(asked));
     if (asked)
         shape->format = asked;
     else if (!holds(kind, shape->format))
-        shape->format = (kind == CONTAINER_PNG ? nearest_in_png : nearest_in_y4m)(from);
+        shape->format = (kind == CONTAINER_Y4M ? nearest_in_y4m : nearest_in_png)(from);
     if (asked_bits || shape->format != info->shape.format)
         shape->bits = asked_bits;
     const pyra_model to_model = pyra_format_describe(shape->format)->model;

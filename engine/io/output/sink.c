@@ -1,8 +1,9 @@
 #include "sink.h"
 
 #include "negotiate.h"
-#include "png_output.h"
+#include "picture_output.h"
 #include "text.h"
+#include "tiff_encode.h"
 #include "writer.h"
 #include "y4m.h"
 
@@ -14,11 +15,23 @@ struct io_sink {
     io_container container;
     io_shape stream_shape; /* no format until the first frame is on its way */
     io_writer stream;
-    png_output pngs;
+    picture_output pictures;
+    tiff_lists pages;
     uint64_t frames_written;
     bool is_broken;
     char lines[Y4M_MAX_HEADER_BYTES + sizeof Y4M_FRAME_MARK + 1]; /* that are going out */
 };
+
+static bool is_of_pictures(io_container container)
+{
+    return container == CONTAINER_PNG || container == CONTAINER_TIFF;
+}
+
+static io_container container_for(const io_sink *self, const io_frame_info *info)
+{
+    return self->container ? self->container
+                           : destination_container(self->settings.destination, info);
+}
 
 /* Only the first failure of a broken sink is news. */
 static void tell_fate(io_sink *self, uint32_t flags, pyra_status status, const pyra_error *error)
@@ -36,7 +49,7 @@ static pyra_status prepare(io_sink *self, pyra_error *error)
 {
     const io_destination *to = self->settings.destination;
     self->container = to->container;
-    if (!png_output_open(&self->pngs, self->settings.io, to, self->settings.png_level))
+    if (!picture_output_open(&self->pictures, self->settings.io, to, self->settings.png_level))
         return IO_NO_MEMORY(error);
     if (to->kind == TO_STREAM)
         return writer_open(&self->stream, self->settings.io, to->path, to->overwrites, error);
@@ -69,11 +82,12 @@ static pyra_status hold_stream_shape(io_sink *self, const io_frame_info *info,
     if (held->width == shape->width && held->height == shape->height &&
         held->format == shape->format && held->bits == shape->bits && !range_changes)
         return PYRA_OK;
-    return IO_FAIL(error,
-                   "%s is %dx%d %s%s, but %s began as %dx%d %s and cannot change; PNG output can",
-                   info->origin, shape->width, shape->height, format_name(shape->format),
-                   range_changes ? " of another range" : "", self->stream.name, held->width,
-                   held->height, format_name(held->format));
+    return IO_FAIL(
+        error,
+        "%s is %dx%d %s%s, but %s began as %dx%d %s and cannot change; PNG and TIFF output can",
+        info->origin, shape->width, shape->height, format_name(shape->format),
+        range_changes ? " of another range" : "", self->stream.name, held->width, held->height,
+        format_name(held->format));
 }
 
 pyra_status sink_negotiate(io_sink *self, const io_frame_info *info, io_shape *shape,
@@ -81,10 +95,11 @@ pyra_status sink_negotiate(io_sink *self, const io_frame_info *info, io_shape *s
 {
     const sink_settings *settings = &self->settings;
     const bool is_stream = settings->destination->kind == TO_STREAM;
-    if (self->container == CONTAINER_NONE)
+    if (is_stream && self->container == CONTAINER_NONE)
         self->container = negotiate_container(info, settings->format);
-    IO_TRY(negotiate_shape(info, self->container, settings->format, settings->bits, shape, error));
-    return is_stream && self->container != CONTAINER_PNG
+    IO_TRY(negotiate_shape(info, container_for(self, info), settings->format, settings->bits, shape,
+                           error));
+    return is_stream && !is_of_pictures(self->container)
                ? hold_stream_shape(self, info, shape, error)
                : PYRA_OK;
 }
@@ -121,11 +136,14 @@ static bool is_on_disk_already(const io_destination *to, const io_outgoing *out)
 static pyra_status check_fits(const io_sink *self, const io_outgoing *out, pyra_error *error)
 {
     const io_destination *to = self->settings.destination;
-    if (self->container != CONTAINER_RAW && out->frame->image->format != out->shape.format)
+    const io_container container = container_for(self, out->info);
+    if (container != CONTAINER_RAW && container != CONTAINER_TIFF &&
+        out->frame->image->format != out->shape.format)
         return IO_FAIL(
-            error, "%s holds no sheet of levels, which is grayf32; x.raw and --container raw do",
+            error,
+            "%s holds no sheet of levels, which is grayf32; x.tif, x.raw and --container raw do",
             to->path);
-    if (to->kind == TO_IMAGE && self->pngs.tasks.started > 0)
+    if (to->kind == TO_IMAGE && self->pictures.tasks.started > 0)
         return IO_FAIL(
             error,
             "%s takes one image, and there is a second; a pattern such as o_%%04d.png takes more",
@@ -137,7 +155,7 @@ pyra_status sink_write(io_sink *self, const io_outgoing *out)
 {
     const io_destination *to = self->settings.destination;
     const pyra_status flushed = sink_flush(self);
-    if (self->settings.stays_fresh && codec_tasks_oldest(&self->pngs.tasks))
+    if (self->settings.stays_fresh && codec_tasks_oldest(&self->pictures.tasks))
         return PYRA_AGAIN;
     if (self->is_broken)
         IO_TRY(flushed); /* fates are told in order */
@@ -147,8 +165,8 @@ pyra_status sink_write(io_sink *self, const io_outgoing *out)
         status = check_fits(self, out, &error);
         if (status != PYRA_OK)
             IO_TRY(flushed); /* the frames before it are written first */
-        else if (self->container == CONTAINER_PNG)
-            return png_output_start(&self->pngs, out->frame, out->info, out->position);
+        else if (is_of_pictures(container_for(self, out->info)))
+            return picture_output_start(&self->pictures, out->frame, out->info, out->position);
         else
             status = write_uncompressed(self, out, &error);
     }
@@ -158,15 +176,23 @@ pyra_status sink_write(io_sink *self, const io_outgoing *out)
     return PYRA_OK;
 }
 
+static pyra_status send_picture(io_sink *self, codec_task *task)
+{
+    io_writer *stream = &self->stream;
+    IO_TRY(writer_send(stream, task->encoded.data, task->encoded.size, NULL, &task->error));
+    if (self->container != CONTAINER_TIFF ||
+        tiff_link_page(&self->pages, stream->file.descriptor, &task->encoded, task->page_offset))
+        return PYRA_OK;
+    return explain_unwritable(stream->name, &task->error);
+}
+
 pyra_status sink_flush(io_sink *self)
 {
-    codec_tasks *tasks = &self->pngs.tasks;
+    codec_tasks *tasks = &self->pictures.tasks;
     for (codec_task *task; (task = codec_tasks_oldest(tasks)); codec_tasks_retire(tasks)) {
         pyra_status status = task->status;
         if (status == PYRA_OK && self->settings.destination->kind == TO_STREAM)
-            status = self->is_broken ? PYRA_ERROR_SYSTEM
-                                     : writer_send(&self->stream, task->encoded.data,
-                                                   task->encoded.size, NULL, &task->error);
+            status = self->is_broken ? PYRA_ERROR_SYSTEM : send_picture(self, task);
         if (status == PYRA_AGAIN)
             break;
         if (self->is_broken && task->is_kept)
@@ -190,6 +216,6 @@ void sink_close(io_sink *self)
     if (!self)
         return;
     writer_discard(&self->stream);
-    codec_tasks_close(&self->pngs.tasks);
+    codec_tasks_close(&self->pictures.tasks);
     free(self);
 }

@@ -106,3 +106,22 @@ io_container path_container(const char *path)
         return CONTAINER_RAW;
     return CONTAINER_NONE;
 }
+
+static bool has_any_extension(const char *path, const char *const *extensions)
+{
+    while (*extensions && !path_has_extension(path, *extensions))
+        extensions++;
+    return *extensions != NULL;
+}
+
+bool path_is_tiff(const char *path)
+{
+    return has_any_extension(path, (const char *const[]){"tif", "tiff", "btf", "tf8", NULL});
+}
+
+bool path_is_picture(const char *path)
+{
+    return path_is_tiff(path) ||
+           has_any_extension(path,
+                             (const char *const[]){"png", "jpg", "jpeg", "jpe", "jfif", NULL});
+}

@@ -9,6 +9,10 @@ const char *path_extension(const char *path);                     /* with its do
 bool path_has_extension(const char *path, const char *extension); /* in any letter case */
 io_container path_container(const char *path);                    /* by the extension */
 
+/* TIFF and JPEG stay out of that, since their names may stand for any stream. */
+bool path_is_tiff(const char *path);
+bool path_is_picture(const char *path); /* PNG, TIFF or JPEG */
+
 /* Orders as people do: f2 before f10. Only equal strings compare equal. */
 int path_compare_naturally(const char *a, const char *b);
 

@@ -3,6 +3,7 @@
 #include "foreign.h"
 #include "text.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <glob.h>
@@ -32,7 +33,22 @@ bool selection_match(const path_selection *self, const char *name, int64_t *numb
         return pattern_match(&self->pattern, name, number);
     if (self->kind == SELECT_GLOB)
         return fnmatch(path_name(self->text), name, FNM_PERIOD) == 0;
-    return name[0] != '.' && path_has_extension(name, "png");
+    return name[0] != '.' && path_is_picture(name);
+}
+
+bool selection_is_folder_of_pngs(const path_selection *self)
+{
+    DIR *folder = self->kind == SELECT_FOLDER ? opendir(selection_folder(self)) : NULL;
+    if (!folder)
+        return false;
+    bool has_png = false;
+    struct stat status;
+    for (const struct dirent *entry = NULL; !has_png && (entry = readdir(folder));)
+        has_png =
+            entry->d_name[0] != '.' && path_has_extension(entry->d_name, "png") &&
+            (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0 || !S_ISDIR(status.st_mode));
+    closedir(folder);
+    return has_png;
 }
 
 /* All that is in the folder, or that a glob matches. Folders end in a slash. */
@@ -50,6 +66,13 @@ static pyra_status list_paths(const path_selection *self, glob_t *paths, pyra_er
     if (code == GLOB_ABORTED || (!is_glob && access(selection_folder(self), F_OK) != 0))
         return IO_FAIL(error, "%s: %m", self->text);
     return code == GLOB_NOSPACE ? IO_NO_MEMORY(error) : PYRA_OK;
+}
+
+static bool is_named_as_readable(const char *path)
+{
+    if (path_is_tiff(path))
+        return HAS_LIBTIFF;
+    return path_has_extension(path, "png") || (HAS_LIBJPEG && path_is_picture(path));
 }
 
 /* One message, with one command, for a whole sequence in another format. */
@@ -73,10 +96,12 @@ static bool explain_sample(const path_selection *self, const char *sample, pyra_
 }
 
 pyra_status selection_list(const path_selection *self, selection_visitor visit, void *user,
-                           pyra_error *error)
+                           bool *leaves_out, pyra_error *error)
 {
+    const bool takes_only_pngs = selection_is_folder_of_pngs(self);
+    *leaves_out = false;
     glob_t paths = {0};
-    size_t matches = 0, pngs = 0;
+    size_t matches = 0, readable = 0;
     const char *sample = ""; /* a match, or failing that another file of the folder */
     pyra_status status = list_paths(self, &paths, error);
     for (size_t i = 0; i < paths.gl_pathc && status == PYRA_OK; i++) {
@@ -84,18 +109,23 @@ pyra_status selection_list(const path_selection *self, selection_visitor visit, 
         int64_t number = NO_NUMBER;
         const bool is_match =
             *name && (self->kind == SELECT_GLOB || selection_match(self, name, &number));
+        if (is_match && takes_only_pngs && !path_has_extension(name, "png")) {
+            *leaves_out = true;
+            continue;
+        }
         if (matches == 0 && (is_match || (self->kind == SELECT_FOLDER && *name && *name != '.')))
             sample = path;
         matches += is_match;
-        pngs += is_match && path_has_extension(path, "png");
+        readable += is_match && is_named_as_readable(path);
         status = is_match ? visit(user, path, number, error) : PYRA_OK;
     }
-    if (status == PYRA_OK && pngs == 0 && explain_sample(self, sample, error))
-        status = IO_FAIL(error, "%s has no PNG files; %s is %s", self->text, path_name(sample),
-                         error->message);
+    if (status == PYRA_OK && readable == 0 && explain_sample(self, sample, error))
+        status = IO_FAIL(error, "%s has no files that can be read; %s is %s", self->text,
+                         path_name(sample), error->message);
     else if (status == PYRA_OK && matches == 0)
         status = IO_FAIL(error,
-                         self->kind == SELECT_FOLDER ? "%s has no PNG files" : "no file matches %s",
+                         self->kind == SELECT_FOLDER ? "%s has no files named as PNG, TIFF or JPEG"
+                                                     : "no file matches %s",
                          self->text);
     globfree(&paths);
     return status;

@@ -3,12 +3,13 @@
 
 #include "arrivals.h"
 #include "clock.h"
-#include "png_layout.h"
-#include "png_source.h"
+#include "picture_source.h"
+#include "survey.h"
 #include "text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,6 +36,7 @@ typedef struct watch {
     io_alarm *review;
     int64_t started_ns;
     bool has_ended;
+    enum { TAKES_WHAT_COMES_FIRST, TAKES_PNGS, TAKES_ALL } choice;
     unfinished_file unfinished[MAX_UNFINISHED];
 } watch;
 
@@ -81,10 +83,15 @@ static void add_version(const watch *self, const file_version *version, io_frame
     info->file_key_count = self->settings.gives_file_keys;
 }
 
+static bool is_from_before(const watch *self, const file_version *version)
+{
+    return version->changed_ns <= self->started_ns && self->settings.is_done;
+}
+
 static bool was_done_earlier(void *user, const char *name, const file_version *version)
 {
     watch *self = user;
-    if (version->changed_ns > self->started_ns || !self->settings.is_done)
+    if (!is_from_before(self, version))
         return false;
     char path[PATH_MAX];
     io_frame_info info;
@@ -98,6 +105,42 @@ static bool was_done_earlier(void *user, const char *name, const file_version *v
     return true;
 }
 
+static bool is_page_done(void *user, const io_frame_info *page)
+{
+    const watch *self = user;
+    return self->settings.is_done(self->settings.user, page);
+}
+
+/* The rule of selection_is_folder_of_pngs, for a folder that may start empty. */
+static bool is_chosen(watch *self, const char *name)
+{
+    const path_selection *files = &self->settings.files;
+    const bool is_png = path_has_extension(name, "png");
+    if (files->kind != SELECT_FOLDER)
+        return true;
+    if (self->choice == TAKES_WHAT_COMES_FIRST)
+        self->choice = is_png ? TAKES_PNGS : TAKES_ALL;
+    if (self->choice == TAKES_PNGS && !is_png)
+        io_notice_once(self->io, files->text, SELECTION_LEAVES_OUT);
+    if (self->choice == TAKES_ALL && is_png)
+        io_notice_once(
+            self->io, files->text,
+            "PNG files have joined TIFF or JPEG files, and all are taken, but a restart "
+            "will take only the PNG files; a glob such as 'in/*.png' or 'in/*' settles it");
+    return is_png || self->choice == TAKES_ALL;
+}
+
+/* A stack is a whole TIFF file after each page, so only its writer tells that more will come. The
+ * kernel refuses a lease while there is one, and says nothing of other users' files. */
+static bool is_open_for_writing(int descriptor)
+{
+    fcntl(descriptor, F_SETSIG, SIGURG); /* should a writer come meanwhile; it is ignored */
+    if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN;
+    fcntl(descriptor, F_SETLEASE, F_UNLCK);
+    return false;
+}
+
 /* The task gets the open file, which a rename cannot take away. */
 static pyra_status examine(watch *self, const char *name, codec_task *task)
 {
@@ -105,26 +148,34 @@ static pyra_status examine(watch *self, const char *name, codec_task *task)
     const unfinished_file before = entry ? *entry : (unfinished_file){0};
     if (entry)
         *entry->name = '\0'; /* until it proves to be unfinished still */
+    if (!is_chosen(self, name))
+        return PYRA_AGAIN;
     describe(self, name, task->path, &task->info);
     const int descriptor =
         openat(self->arrivals.backlog.descriptor, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0)
         return errno == ENOENT ? PYRA_AGAIN : IO_FAIL(&task->error, "%m");
     /* In this order, a file that is seen complete has its final version. */
-    const bool is_unfinished = layout_survey_file(descriptor) == CONTENT_PART_OF_PNG;
+    const bool is_growing =
+        kind_of_file(descriptor) == KIND_TIFF && is_open_for_writing(descriptor);
+    const file_survey found = survey_file(descriptor);
     file_version version;
     const bool is_new = version_of(self->arrivals.backlog.descriptor, name, descriptor, &version) &&
                         !versions_have(&self->taken, name, &version) &&
                         !versions_have_renamed(&self->taken, name, &version,
                                                self->arrivals.names_are_from_search) &&
                         !was_done_earlier(self, name, &version);
-    if (!is_new || (is_unfinished && keeps_waiting(self, name, &version, &before))) {
+    const bool waits = is_new && (is_growing || found.is_unfinished) &&
+                       keeps_waiting(self, name, &version, &before);
+    if (!is_new || waits || is_growing) { /* closing it announces it again */
         close(descriptor);
         return PYRA_AGAIN;
     }
     versions_add(&self->taken, name, &version);
     add_version(self, &version, &task->info);
     task->descriptor = descriptor;
+    task->is_stack = found.pages > 1;
+    task->is_old = is_from_before(self, &version);
     return PYRA_OK;
 }
 
@@ -182,6 +233,8 @@ pyra_status watch_source_open(io_context *io, const watch_settings *settings, io
     if (settings->patience_ms == 0)
         self->settings.patience_ms = DEFAULT_PATIENCE_MS;
     self->started_ns = file_clock_ns();
+    self->choice =
+        selection_is_folder_of_pngs(&settings->files) ? TAKES_PNGS : TAKES_WHAT_COMES_FIRST;
     self->review = io_alarm_on_time(io);
     const size_t batch_files = settings->batch_files ? settings->batch_files : DEFAULT_BATCH_FILES;
     const backlog_scope scope = {&self->settings.files, &self->taken, batch_files, was_done_earlier,
@@ -190,7 +243,8 @@ pyra_status watch_source_open(io_context *io, const watch_settings *settings, io
     /* A name can come again from a search or from events, each up to a batch later. */
     if (status == PYRA_OK)
         status = self->review && versions_open(&self->taken, 3 * batch_files)
-                     ? png_source_open(io, (png_feed){next, close_feed, self}, opened, error)
+                     ? picture_source_open(io, (picture_feed){next, close_feed, is_page_done, self},
+                                           opened, error)
                      : IO_NO_MEMORY(error);
     if (status != PYRA_OK)
         close_feed(self);

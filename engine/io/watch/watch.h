@@ -12,7 +12,8 @@ typedef struct watch_settings {
     uint64_t patience_ms; /* for a file that has stopped growing before its end. 0: the default */
     bool gives_file_keys;
 
-    /* Asked of each file that was there before the start. May be NULL. */
+    /* Asked of each file that was there before the start, and of each page of such a stack.
+     * May be NULL. */
     bool (*is_done)(void *user, const io_frame_info *info);
     void *user;
 } watch_settings;

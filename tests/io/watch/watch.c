@@ -121,7 +121,7 @@ static int set_up(void **state)
 {
     (void)state;
     memset(&rig, 0, sizeof rig);
-    rig.io = (io_context){.max_pixels = 1, .codec_tasks = 3};
+    rig.io = (io_context){.limit.max_pixels = 1, .codec_tasks = 3};
     assert_true(io_open(&rig.io, 3));
     rig.limit = io_alarm_on_time(&rig.io);
     text_format(rig.folder, sizeof rig.folder, "watched-XXXXXX");
