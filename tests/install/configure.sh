@@ -49,6 +49,16 @@ expect_output "passing over 61" choose -DCMAKE_CUDA_ARCHITECTURES="61;75"
 expect_output "for sm_90 and" choose -DCMAKE_CUDA_ARCHITECTURES=87 -DPYRAPIPE_CUDA_ARCHITECTURES=90
 CUDAARCHS=87 expect_output "for sm_87 and" choose
 
+# Without libtiff and libjpeg.
+mkdir packages
+cp "$(pkg-config --variable=pcfiledir libuv)/libuv.pc" packages
+without() {
+    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$scratch/packages \
+        cmake -S "$root" -B bare -DPYRAPIPE_CUDA=OFF -DPYRAPIPE_GSTREAMER=OFF "$@"
+}
+expect_output "pipe-run will not read TIFF: libtiff" without
+expect_refusal "PYRAPIPE_JPEG is REQUIRED, but libjpeg" without -DPYRAPIPE_JPEG=REQUIRED
+
 # The glibc of Ubuntu 20.04 and JetPack 5.
 mkdir glibc
 printf '#include_next <features.h>\n#undef __GLIBC_MINOR__\n#define __GLIBC_MINOR__ 31\n' >glibc/features.h

@@ -74,7 +74,7 @@ static pyra_status check_framing(const io_bytes *encoded, pyra_error *error)
 
 static uint64_t find_orientation(jpeg_saved_marker_ptr marker)
 {
-    static const char name[] = "Exif\0";
+    static const char name[] = "Exif\0"; /* the last byte may be anything */
     tiff_file exif;
     tiff_directory directory;
     for (; marker; marker = marker->next)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_RESTART = 0xd0, START_OF_IMAGE = 0xd8, END_OF_IMAGE, APP2 = 0xe2, ESCAPE = 0xff };
+enum { FIRST_RESTART = 0xd0, START_OF_IMAGE = 0xd8, END_OF_IMAGE, APP1 = 0xe1, APP2, ESCAPE = 0xff };
 enum { LENGTH_BYTES = 2, WINDOW_BYTES = 1 << 14 };
 
 bool is_jpeg_signature(const uint8_t *start, size_t size)
@@ -35,6 +35,8 @@ static void heed_segment(jpeg_walk *self)
         self->precision = body[0];
         self->height = read_short(body + 1);
         self->width = read_short(body + 3);
+    } else if (self->marker == APP1) {
+        self->has_exif |= memcmp(body, "Exif", 5) == 0;
     } else if (self->marker == APP2 && memcmp(body, "MPF", 4) == 0 &&
                tiff_open_memory(&index, body + 4, sizeof self->segment - LENGTH_BYTES - 4) &&
                tiff_read_directory(&index, index.first_directory, &directory)) {
@@ -137,6 +139,8 @@ bool jpeg_walk_file(jpeg_walk *first, int descriptor, const io_size_limit *limit
     for (uint64_t offset = first->size;
          next.state == WALK_ENDED && find_next_image(descriptor, &offset); offset += next.size) {
         walk_from(&next, descriptor, offset, limit);
+        /* Older cameras append their preview without an index. */
+        first->attachments += first->has_exif && !next.has_exif;
         if (!jpeg_claim_attachment(first, &next))
             return true;
     }

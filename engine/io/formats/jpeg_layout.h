@@ -15,6 +15,7 @@ typedef struct jpeg_walk {
     size_t segment_bytes;
     uint8_t process, precision; /* the marker of the frame header, or 0 before it; its bits */
     unsigned width, height;
+    bool has_exif;
     uint64_t attachments; /* the previews and gain maps that it says will follow */
 } jpeg_walk;
 

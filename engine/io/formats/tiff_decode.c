@@ -289,11 +289,6 @@ static pyra_status open_page(page_reader *self, const tiff_directory *directory,
     const uint64_t width = tiff_value(&self->file, directory, FIELD_WIDTH, 0),
                    height = tiff_value(&self->file, directory, FIELD_HEIGHT, 0);
     IO_TRY(orientation_admit(orientation, width, height, limit, error));
-    /* Each strip or tile has an offset, for which libtiff would set memory aside. */
-    const tiff_field *fields = directory->fields;
-    if (LARGER(fields[FIELD_STRIP_OFFSETS].count, fields[FIELD_TILE_OFFSETS].count) >
-        self->file.size)
-        return IO_FAIL(error, "the TIFF image claims more strips or tiles than its file has bytes");
     self->tiff = TIFFClientOpen("TIFF", "rm", self, read_bytes, write_nothing, seek, close_nothing,
                                 measure, NULL, NULL);
     if (!self->tiff)

@@ -98,8 +98,8 @@ class Ffmpeg(Case):
             self.assertTrue(ffmpeg("-i - -f rawvideo -", out) == read(f"{stored}.raw"), given)
 
     def test_the_suggested_commands_work(self):
-        generate("32x16", ["-pix_fmt yuv420p it's.mp4", "%d.jpg", "%d.tif", "-f apng a.png"])
-        for source, code in (("it's.mp4", 1), ("%d.jpg", 1), ("*.tif", 1), ("a.png", 0)):
+        generate("32x16", ["-pix_fmt yuv420p it's.mp4", "%d.bmp", "%d.ppm", "-f apng a.png"])
+        for source, code in (("it's.mp4", 1), ("%d.bmp", 1), ("*.ppm", 1), ("a.png", 0)):
             advice = self.refuse(code, f"{source} -o null").err
             line = re.search(r"in: (ffmpeg .*)\| pipe-run - \.\.\.", advice)[1]
             said = subprocess.run(

@@ -34,19 +34,18 @@ class Inputs(Case):
 
     def test_other_formats_are_named_with_a_command(self):
         for name, start, kind in [
-            ("a.jpg", b"\xff\xd8\xff\xe0", "JPEG"),
-            ("misnamed.png", b"\xff\xd8\xff\xe1", "JPEG"),
-            ("a.tif", b"II*\0", "TIFF"),
-            ("a.tiff", b"MM\0*", "TIFF"),
+            ("a.gif", b"GIF89a", "GIF"),
+            ("misnamed.png", b"GIF89a", "GIF"),
+            ("misnamed.tif", b"RIFF1234WEBP", "WebP"),
             ("a.mp4", b"\0\0\0\x20ftypisom", "video"),
             ("a.mkv", b"\x1a\x45\xdf\xa3", "video"),
         ]:
             write(name, start + bytes(100))
             self.refuse(1, f"{name} -o null", kind, f"ffmpeg -i '{name}'", "| pipe-run -")
         for number in (1, 2, 3):
-            write(f"in/{number}.JPG", read("a.jpg"))
-        self.refuse(1, "in -o null", "JPEG", "-pattern_type glob -i 'in/*.JPG'")
-        self.refuse(1, "in/%d.JPG -o null", "JPEG", "ffmpeg -i 'in/%d.JPG'")
+            write(f"in/{number}.GIF", read("a.gif"))
+        self.refuse(1, "in -o null", "GIF", "-pattern_type glob -i 'in/*.GIF'")
+        self.refuse(1, "in/%d.GIF -o null", "GIF", "ffmpeg -i 'in/%d.GIF'")
 
     def test_an_address_is_named_with_a_command(self):
         self.refuse(1, "rtsp://camera.invalid/a?b -o null", "ffmpeg -i 'rtsp://camera.invalid/a?b'")
@@ -77,11 +76,6 @@ class Inputs(Case):
         write("a.png", apple)
         for source, data in (("a.png", None), ("-", apple)):
             self.refuse(1, f"{source} -o null", "Apple", "-revert-iphone-optimizations", data=data)
-
-    def test_the_advice_for_tiff_tells_of_its_pages(self):
-        write("in/a.tif", b"II*\0" + bytes(100))
-        for source in ("in/a.tif", "in", "in/*.tif"):
-            self.refuse(1, f"{source} -o null", "pages are lost", "tiffsplit")
 
     def test_a_stray_part_of_an_effect_is_no_file(self):
         write("a.png", GOOD)
