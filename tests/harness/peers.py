@@ -6,9 +6,8 @@ import subprocess
 
 import numpy as np
 import tifffile
-from PIL import Image
-
 from harness import NEUTRAL, Case
+from PIL import Image
 
 
 def random(*shape, kind="u1", seed=1):

@@ -51,7 +51,9 @@ CUDAARCHS=87 expect_output "for sm_87 and" choose
 
 # Without libtiff and libjpeg.
 mkdir packages
-cp "$(pkg-config --variable=pcfiledir libuv)/libuv.pc" packages
+for module in libuv jansson; do
+    cp "$(pkg-config --variable=pcfiledir $module)/$module.pc" packages
+done
 without() {
     PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$scratch/packages \
         cmake -S "$root" -B bare -DPYRAPIPE_CUDA=OFF -DPYRAPIPE_GSTREAMER=OFF "$@"

@@ -7,7 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_RESTART = 0xd0, START_OF_IMAGE = 0xd8, END_OF_IMAGE, APP1 = 0xe1, APP2, ESCAPE = 0xff };
+enum {
+    FIRST_RESTART = 0xd0,
+    START_OF_IMAGE = 0xd8,
+    END_OF_IMAGE,
+    APP1 = 0xe1,
+    APP2,
+    ESCAPE = 0xff
+};
 enum { LENGTH_BYTES = 2, WINDOW_BYTES = 1 << 14 };
 
 bool is_jpeg_signature(const uint8_t *start, size_t size)

@@ -206,8 +206,9 @@ static pyra_status read_blocks(page_reader *self, const pyra_image *image, pyra_
                divide_up((size_t)self->block_width * samples->count * samples->bits, 8));
     if (!block)
         return IO_NO_MEMORY(error);
+    const uint16_t planes = self->is_planar ? samples->count : 1;
     bool is_good = true;
-    for (uint16_t plane = 0; plane < (self->is_planar ? samples->count : 1); plane++)
+    for (uint16_t plane = 0; plane < planes; plane++)
         for (uint32_t top = 0; is_good && top < self->height; top += self->block_height)
             for (uint32_t left = 0; is_good && left < self->width; left += self->block_width)
                 is_good = read_block(self, left, top, plane, block, image);

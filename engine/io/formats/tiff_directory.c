@@ -70,7 +70,7 @@ static unsigned word_bytes(const tiff_file *self)
 
 static bool read_header(tiff_file *self)
 {
-    uint8_t start[4];
+    uint8_t start[4] = {0};
     if (!is_tiff_signature(start, tiff_read(self, 0, start, sizeof start)))
         return false;
     self->is_big_endian = start[0] == 'M';

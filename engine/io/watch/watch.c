@@ -9,9 +9,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 enum {
@@ -134,6 +136,13 @@ static bool is_chosen(watch *self, const char *name)
  * kernel refuses a lease while there is one, and says nothing of other users' files. */
 static bool is_open_for_writing(int descriptor)
 {
+    /* NFS and SMB refuse it too, unless their server happens to have lent the file. */
+    static const uint32_t remote[] = {NFS_SUPER_MAGIC, 0xff534d42, 0xfe534d42};
+    struct statfs system = {0};
+    fstatfs(descriptor, &system);
+    for (size_t i = 0; i < COUNT_OF(remote); i++)
+        if ((uint32_t)system.f_type == remote[i])
+            return false;
     fcntl(descriptor, F_SETSIG, SIGURG); /* should a writer come meanwhile; it is ignored */
     if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
         return errno == EAGAIN;

@@ -4,11 +4,10 @@ import io
 import struct
 
 import numpy as np
-from PIL import Image, ImageOps
-
 from harness import DATA, NEUTRAL, names, needs, needs_data, read, write
 from peers import PictureCase, jpeg, opened, pages, random, smooth, tool
 from pictures import encode, noise
+from PIL import Image, ImageOps
 
 IMAGES = [jpeg(smooth(seed=seed), progressive=seed == 1) for seed in range(3)]
 FRAMES = [opened(image) for image in IMAGES]
@@ -73,8 +72,9 @@ class Files(PictureCase):
     def test_what_is_not_supported_is_named(self):
         cmyk = io.BytesIO()
         Image.new("CMYK", (8, 8)).save(cmyk, "JPEG")
-        last_scan = IMAGES[1][IMAGES[1].index(b"\xff\xda") :]
-        first_scan = last_scan[: last_scan.index(b"\xff\xc4")]
+        scans = IMAGES[1][IMAGES[1].index(b"\xff\xda") :]
+        first_scan = scans[: scans.index(b"\xff\xc4")]
+        repeatable = first_scan[:13] + b"\0" + first_scan[14:]  # at full precision
         for data, expected in [
             (cmyk.getvalue(), "CMYK"),
             (with_frame_header(0xC1, bits=12), "12-bit"),
@@ -84,7 +84,7 @@ class Files(PictureCase):
             (b"\0\0\0\x0cjP  \r\n\x87\n" + bytes(20), "JPEG 2000"),
             (with_frame_header(height=20000, width=20000), "--max-pixels 400000000"),
             (with_frame_header(width=40000), "32768"),
-            (IMAGES[1].replace(first_scan, first_scan * 600), "500 scans"),
+            (IMAGES[1].replace(first_scan, repeatable * 600), "500 scans"),
         ]:
             write("a.jpg", data)
             self.refuse(1, "a.jpg -o null", expected)

@@ -22,7 +22,7 @@ class Suite(Case):
 
     @needs("ffmpeg")
     def test_photographs(self):
-        result = self.go(f"-q {NEUTRAL} -o out/", DATA / "photos")
+        result = self.go(f"-q {NEUTRAL} -o out/", DATA / "photos/*.png")
         self.assertEqual((result.err, len(names("out"))), ("", 4))
         for name in names("out"):
             original = DATA / "photos" / name

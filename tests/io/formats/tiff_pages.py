@@ -5,10 +5,9 @@ import resource
 
 import numpy as np
 import tifffile
-from PIL import Image, ImageOps
-
 from harness import DATA, NEUTRAL, needs, needs_data, read, write
 from peers import PictureCase, made_up, opened, pages, random, save_stack, smooth, tool
+from PIL import Image, ImageOps
 
 LAYOUTS = [
     {},
@@ -46,7 +45,13 @@ class Unchanged(PictureCase):
 
     @needs("tiffcp")
     def test_from_tiffcp(self):
-        ways = ["-c lzw", "-c lzw:2 -B", "-c zip:2 -8", "-c packbits -r 3", "-c zstd -t -w 16 -l 16"]
+        ways = [
+            "-c lzw",
+            "-c lzw:2 -B",
+            "-c zip:2 -8",
+            "-c packbits -r 3",
+            "-c zstd -t -w 16 -l 16",
+        ]
         for channels, kind, own in [
             (1, "u2", "-f lsb2msb"),
             (3, "u1", "-p separate"),

@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 import tifffile
-
 from harness import NEUTRAL, SANITIZED, metric, names, read, wait_until, write
 from peers import PictureCase, jpeg, made_up, opened, pages, random, save_stack, smooth
 from pictures import encode, noise

@@ -1,6 +1,7 @@
 """On a disk that really fills up, the whole frames stay, and nothing else."""
 
 import json
+import struct
 import subprocess
 import unittest
 from pathlib import Path
@@ -56,6 +57,17 @@ class FullDisk(Case):
     def test_y4m(self):
         count = self.fill("x.y4m")
         self.assert_stream("x.kept.y4m", count, read("left/x.kept.y4m").split(b"FRAME\n")[1:])
+
+    def test_tiff(self):
+        count, data = self.fill("x.tif"), read("left/x.kept.tif")
+        offset, frames = int.from_bytes(data[4:8], "little"), []
+        while offset:
+            end = offset + 2 + 12 * data[offset]
+            fields = dict(struct.iter_unpack("<H6xI", data[offset + 2 : end]))
+            frames.append(data[fields[273] :][: fields[279]])
+            offset = int.from_bytes(data[end : end + 4], "little")
+        self.assertEqual(names("left"), ["x.kept.tif"])
+        self.assertEqual(frames, [bytes(picture.samples) for picture in PICTURES[:count]])
 
     def test_a_folder(self):
         self.assert_files(self.fill(""))
