@@ -23,19 +23,36 @@ static bool uses_declared_alpha(engine_link *self, const io_frame_info *info)
     return is_declared && !may_be_padding;
 }
 
+void apply_options(const pyra_config *asked, io_shape *shape)
+{
+    if (asked->bits)
+        shape->bits = asked->bits;
+    if (asked->range)
+        shape->range = asked->range;
+    if (asked->matrix)
+        shape->matrix = asked->matrix;
+}
+
+static pyra_config config_of_shape(const options *asked, const io_shape *shape, pyra_format output)
+{
+    pyra_config config = asked->engine;
+    config.width = shape->width;
+    config.height = shape->height;
+    config.format = shape->format;
+    config.bits = shape->bits;
+    config.range = shape->range;
+    config.matrix = shape->matrix;
+    /* Left open where it can be, for the effects that give a sheet of levels. */
+    if (config.output_format || output != config.format)
+        config.output_format = output;
+    return config;
+}
+
 static pyra_config config_for(engine_link *self, const ledger_entry *entry)
 {
     const io_frame_info *info = entry->info;
-    pyra_config config = self->tally->options->engine;
-    config.width = info->shape.width;
-    config.height = info->shape.height;
-    config.format = info->shape.format;
-    config.bits = info->shape.bits;
-    config.range = info->shape.range;
-    config.matrix = info->shape.matrix;
-    /* Left open where it can be, for the effects that give a sheet of levels. */
-    if (config.output_format || entry->output_shape.format != config.format)
-        config.output_format = entry->output_shape.format;
+    pyra_config config =
+        config_of_shape(self->tally->options, &info->shape, entry->output_shape.format);
     config.input_count = 1 + info->extra_count;
     for (int i = 0; i < info->extra_count; i++)
         if (info->extra_formats[i] != config.format)
@@ -151,6 +168,14 @@ pyra_status link_fit(engine_link *self, const ledger_entry *entry, pyra_error *e
     return PYRA_OK;
 }
 
+static pyra_status try_config(const pyra_config *config, pyra_error *error)
+{
+    pyra_engine *engine = NULL;
+    const pyra_status status = pyra_open(config, &engine, error);
+    pyra_close(engine);
+    return status;
+}
+
 pyra_status engine_try_out(const options *asked, pyra_error *error)
 {
     pyra_config config = asked->engine;
@@ -160,10 +185,17 @@ pyra_status engine_try_out(const options *asked, pyra_error *error)
     config.format = PYRA_FORMAT_RGB24;
     config.effects = NULL;
     config.no_standby = 1;
-    pyra_engine *engine = NULL;
-    const pyra_status status = pyra_open(&config, &engine, error);
-    pyra_close(engine);
-    return status;
+    return try_config(&config, error);
+}
+
+pyra_status engine_try_shape(const options *asked, const io_shape *shape, pyra_format output,
+                             pyra_error *error)
+{
+    pyra_config config = config_of_shape(asked, shape, output);
+    config.input_count = asked->group + asked->companions.count;
+    config.backend = PYRA_BACKEND_CPU;
+    config.threads = 1;
+    return try_config(&config, error);
 }
 
 exit_code exit_code_for(pyra_status status)

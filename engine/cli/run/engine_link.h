@@ -35,6 +35,13 @@ void link_hear(engine_link *self);
 /* Whether the engine would start, for a source that may keep us waiting for days. */
 pyra_status engine_try_out(const options *asked, pyra_error *error);
 
+/* Whether the options suit such frames. It asks the CPU back end, which opens quickly. */
+pyra_status engine_try_shape(const options *asked, const io_shape *shape, pyra_format output,
+                             pyra_error *error);
+
+/* What the options say of the input overrides what its file says. */
+void apply_options(const pyra_config *asked, io_shape *shape);
+
 /* For an engine that would not start, or a frame that it cannot be fitted to. */
 exit_code exit_code_for(pyra_status status);
 

@@ -36,16 +36,6 @@ static void leave_ticks_empty(feeder *self)
         pyra_skip(self->link->engine, NULL);
 }
 
-static void apply_options(const pyra_config *asked, io_shape *shape)
-{
-    if (asked->bits)
-        shape->bits = asked->bits;
-    if (asked->range)
-        shape->range = asked->range;
-    if (asked->matrix)
-        shape->matrix = asked->matrix;
-}
-
 /* Whether the options and the machine allow any file at all. A small one of 16 bits, in grey or in
  * colour, meets every demand that they can make. */
 static bool some_file_would_fit(const feeder *self)

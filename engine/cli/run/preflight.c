@@ -43,7 +43,8 @@ static pyra_status find_inputs(preflight *self, pyra_error *error)
     const options *asked = self->options;
     const input_settings settings = {
         asked->raw,
-        {.bits = asked->engine.bits, .range = asked->engine.range, .matrix = asked->engine.matrix}};
+        {.bits = asked->engine.bits, .range = asked->engine.range, .matrix = asked->engine.matrix},
+        {misfit_check, &self->terms}};
     bool has_raw = false;
     int stdin_count = 0;
     for (int i = asked->watches ? 1 : 0; i <= asked->companions.count; i++) {
@@ -80,7 +81,7 @@ static pyra_status open_watch(preflight *self, io_source **opened, pyra_error *e
 {
     const char *argument = self->options->inputs.items[0];
     io_destination *to = &self->destination;
-    watch_settings settings = {.user = &self->resume};
+    watch_settings settings = {.rule = {misfit_check, &self->terms}, .user = &self->resume};
     const pyra_status status = selection_parse(&settings.files, argument, error);
     if (status == PYRA_END)
         return access(argument, F_OK) == 0 || !*argument || strcmp(argument, "-") == 0 ||
@@ -257,7 +258,7 @@ static pyra_status check_side_files(const preflight *self, pyra_error *error)
 pyra_status preflight_check(preflight *self, const options *asked, io_context *io,
                             pyra_error *error)
 {
-    *self = (preflight){.options = asked, .io = io};
+    *self = (preflight){.options = asked, .io = io, .terms = {asked, &self->destination}};
     pyra_chain_info chain = {.size = sizeof chain};
     IO_TRY(check_effects(asked, &chain, error));
     IO_TRY(destination_parse(&self->destination, asked->output, asked->container, asked->overwrites,

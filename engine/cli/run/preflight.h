@@ -2,6 +2,7 @@
 #ifndef ENGINE_CLI_RUN_PREFLIGHT_H
 #define ENGINE_CLI_RUN_PREFLIGHT_H
 
+#include "misfit.h"
 #include "options.h"
 #include "resume.h"
 #include "source.h"
@@ -13,6 +14,7 @@ typedef struct preflight {
     io_context *io;
     io_input inputs[PYRA_MAX_INPUTS]; /* the main one, empty if it is watched, then --with */
     io_destination destination;
+    misfit_terms terms;
     io_resume resume;
     io_source *source; /* open once all is well, and for the caller to close */
 

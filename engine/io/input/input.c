@@ -96,6 +96,18 @@ static pyra_status add_file(void *user, const char *path, int64_t number, pyra_e
     return input_append(self, item, path, error);
 }
 
+typedef struct listing {
+    io_input *input;
+    sieve sieve;
+} listing;
+
+static pyra_status add_match(void *user, const char *path, int64_t number, pyra_error *error)
+{
+    listing *self = user;
+    return sieve_drops_file(&self->sieve, path) ? PYRA_OK
+                                                : add_file(self->input, path, number, error);
+}
+
 static int compare_items(const void *a, const void *b)
 {
     const input_item *left = a, *right = b;
@@ -121,10 +133,8 @@ static pyra_status add_argument(io_input *self, io_context *io, const char *argu
         return add_file(self, argument, NO_NUMBER, error);
     IO_TRY(status);
     const size_t first = self->count;
-    bool leaves_out = false;
-    IO_TRY(selection_list(&files, add_file, self, &leaves_out, error));
-    if (leaves_out)
-        io_notice_once(io, argument, SELECTION_LEAVES_OUT);
+    listing matches = {self, {.io = io, .files = &files, .rule = self->settings.rule}};
+    IO_TRY(selection_list(&files, add_match, &matches, error));
     qsort(self->items + first, self->count - first, sizeof *self->items, compare_items);
     pyra_error doubt;
     for (size_t i = first + 1; i < self->count && !self->has_doubted_order; i++)

@@ -5,6 +5,7 @@
 #include "bytes.h"
 #include "context.h"
 #include "rows.h"
+#include "sieve.h"
 
 #include <sys/types.h>
 
@@ -26,6 +27,7 @@ typedef struct input_item {
 typedef struct input_settings {
     io_raw_layout raw;
     io_shape scene; /* its bits, range and matrix; its argument gives the rest */
+    sieve_rule rule;
 } input_settings;
 
 typedef struct io_input {

@@ -128,6 +128,11 @@ static pyra_status peek(io_source *base, const io_frame_info **info, pyra_error 
         codec_tasks_start(&self->tasks, next);
     if (!task)
         return self->tasks.count == 0 && self->feed_has_ended ? PYRA_END : PYRA_AGAIN;
+    if (self->feed.drops && self->feed.drops(self->feed.user, task)) {
+        codec_tasks_retire(&self->tasks);
+        io_wake(self->tasks.io);
+        return PYRA_AGAIN;
+    }
     if (task->status < 0) {
         const pyra_status status = blame(task, error);
         codec_tasks_retire(&self->tasks);

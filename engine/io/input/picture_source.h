@@ -12,6 +12,7 @@ typedef struct picture_feed {
     pyra_status (*next)(void *user, codec_task *task);
     void (*close)(void *user); /* may be NULL; not called if the source does not open */
     bool (*is_done)(void *user, const io_frame_info *page); /* for the stacks that are `is_old` */
+    bool (*drops)(void *user, const codec_task *finished);  /* may be NULL */
     void *user;
 } picture_feed;
 

@@ -74,8 +74,8 @@ static pyra_status identify(stream_source *self, pyra_error *error)
         self->spooler = (io_spooler){.stream = stream, .origin = self->info.origin};
         const picture_feed feed =
             kind == KIND_TIFF
-                ? (picture_feed){spooler_next, spooler_close, NULL, &self->spooler}
-                : (picture_feed){splitter_next, splitter_close, NULL, &self->splitter};
+                ? (picture_feed){spooler_next, spooler_close, .user = &self->spooler}
+                : (picture_feed){splitter_next, splitter_close, .user = &self->splitter};
         return picture_source_open(stream->channel.io, feed, &self->pictures, error);
     }
     if (foreign_explain(reader_data(stream), reader_visible(stream), self->path, false, error))

@@ -14,7 +14,7 @@ bool codec_tasks_open(codec_tasks *self, io_context *io, void (*work)(io_request
     return self->ring != NULL;
 }
 
-static void free_bytes(codec_task *task)
+void codec_task_free_bytes(codec_task *task)
 {
     bytes_free(&task->encoded);
     bytes_free(&task->pixels);
@@ -24,7 +24,7 @@ static void free_bytes(codec_task *task)
 void codec_tasks_close(codec_tasks *self)
 {
     for (int i = 0; i < self->capacity; i++)
-        free_bytes(&self->ring[i]);
+        codec_task_free_bytes(&self->ring[i]);
     free(self->ring);
 }
 
@@ -59,7 +59,7 @@ void codec_tasks_retire(codec_tasks *self)
 {
     codec_task *task = &self->ring[self->first];
     if (task->pixels.capacity * (size_t)self->capacity > PIXEL_BUDGET_BYTES)
-        free_bytes(task);
+        codec_task_free_bytes(task);
     self->first = (self->first + 1) % self->capacity;
     self->count--;
 }

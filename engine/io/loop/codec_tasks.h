@@ -28,6 +28,8 @@ typedef struct codec_task {
     const char *caveat; /* for io_notice_once, or NULL */
 } codec_task;
 
+void codec_task_free_bytes(codec_task *task);
+
 typedef struct codec_tasks {
     io_context *io;
     void (*work)(io_request *task); /* on another thread */

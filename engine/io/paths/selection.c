@@ -3,7 +3,6 @@
 #include "foreign.h"
 #include "text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <glob.h>
@@ -34,21 +33,6 @@ bool selection_match(const path_selection *self, const char *name, int64_t *numb
     if (self->kind == SELECT_GLOB)
         return fnmatch(path_name(self->text), name, FNM_PERIOD) == 0;
     return name[0] != '.' && path_is_picture(name);
-}
-
-bool selection_is_folder_of_pngs(const path_selection *self)
-{
-    DIR *folder = self->kind == SELECT_FOLDER ? opendir(selection_folder(self)) : NULL;
-    if (!folder)
-        return false;
-    bool has_png = false;
-    struct stat status;
-    for (const struct dirent *entry = NULL; !has_png && (entry = readdir(folder));)
-        has_png =
-            entry->d_name[0] != '.' && path_has_extension(entry->d_name, "png") &&
-            (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0 || !S_ISDIR(status.st_mode));
-    closedir(folder);
-    return has_png;
 }
 
 /* All that is in the folder, or that a glob matches. Folders end in a slash. */
@@ -96,10 +80,8 @@ static bool explain_sample(const path_selection *self, const char *sample, pyra_
 }
 
 pyra_status selection_list(const path_selection *self, selection_visitor visit, void *user,
-                           bool *leaves_out, pyra_error *error)
+                           pyra_error *error)
 {
-    const bool takes_only_pngs = selection_is_folder_of_pngs(self);
-    *leaves_out = false;
     glob_t paths = {0};
     size_t matches = 0, readable = 0;
     const char *sample = ""; /* a match, or failing that another file of the folder */
@@ -109,10 +91,6 @@ pyra_status selection_list(const path_selection *self, selection_visitor visit, 
         int64_t number = NO_NUMBER;
         const bool is_match =
             *name && (self->kind == SELECT_GLOB || selection_match(self, name, &number));
-        if (is_match && takes_only_pngs && !path_has_extension(name, "png")) {
-            *leaves_out = true;
-            continue;
-        }
         if (matches == 0 && (is_match || (self->kind == SELECT_FOLDER && *name && *name != '.')))
             sample = path;
         matches += is_match;

@@ -17,14 +17,6 @@ pyra_status selection_parse(path_selection *self, const char *text, pyra_error *
 /* For a name in the folder. `number` is NO_NUMBER unless a pattern gives it. */
 bool selection_match(const path_selection *self, const char *name, int64_t *number);
 
-/* A folder that has files named .png stands for those alone, as it did before TIFF and JPEG were
- * read. False for a pattern or a glob. */
-bool selection_is_folder_of_pngs(const path_selection *self);
-
-#define SELECTION_LEAVES_OUT                                                                       \
-    "beside PNG files, a folder's TIFF and JPEG files are left out; a glob such as 'in/*' takes "  \
-    "all"
-
 static inline const char *selection_folder(const path_selection *self)
 {
     return *self->folder ? self->folder : ".";
@@ -33,9 +25,8 @@ static inline const char *selection_folder(const path_selection *self)
 typedef pyra_status (*selection_visitor)(void *user, const char *path, int64_t number,
                                          pyra_error *error);
 
-/* Visits the matches in no order. An error if there is none, or if they are GIF or the like.
- * `leaves_out` tells whether a folder of PNG files has other pictures. */
+/* Visits the matches in no order. An error if there is none, or if they are GIF or the like. */
 pyra_status selection_list(const path_selection *self, selection_visitor visit, void *user,
-                           bool *leaves_out, pyra_error *error);
+                           pyra_error *error);
 
 #endif

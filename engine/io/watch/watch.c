@@ -38,7 +38,7 @@ typedef struct watch {
     io_alarm *review;
     int64_t started_ns;
     bool has_ended;
-    enum { TAKES_WHAT_COMES_FIRST, TAKES_PNGS, TAKES_ALL } choice;
+    sieve sieve;
     unfinished_file unfinished[MAX_UNFINISHED];
 } watch;
 
@@ -113,23 +113,11 @@ static bool is_page_done(void *user, const io_frame_info *page)
     return self->settings.is_done(self->settings.user, page);
 }
 
-/* The rule of selection_is_folder_of_pngs, for a folder that may start empty. */
-static bool is_chosen(watch *self, const char *name)
+static bool drops(void *user, const codec_task *task)
 {
-    const path_selection *files = &self->settings.files;
-    const bool is_png = path_has_extension(name, "png");
-    if (files->kind != SELECT_FOLDER)
-        return true;
-    if (self->choice == TAKES_WHAT_COMES_FIRST)
-        self->choice = is_png ? TAKES_PNGS : TAKES_ALL;
-    if (self->choice == TAKES_PNGS && !is_png)
-        io_notice_once(self->io, files->text, SELECTION_LEAVES_OUT);
-    if (self->choice == TAKES_ALL && is_png)
-        io_notice_once(
-            self->io, files->text,
-            "PNG files have joined TIFF or JPEG files, and all are taken, but a restart "
-            "will take only the PNG files; a glob such as 'in/*.png' or 'in/*' settles it");
-    return is_png || self->choice == TAKES_ALL;
+    watch *self = user;
+    const bool is_about_folder = strcmp(task->path, self->settings.files.text) == 0;
+    return !is_about_folder && sieve_drops_task(&self->sieve, task);
 }
 
 /* A stack is a whole TIFF file after each page, so only its writer tells that more will come. The
@@ -157,8 +145,6 @@ static pyra_status examine(watch *self, const char *name, codec_task *task)
     const unfinished_file before = entry ? *entry : (unfinished_file){0};
     if (entry)
         *entry->name = '\0'; /* until it proves to be unfinished still */
-    if (!is_chosen(self, name))
-        return PYRA_AGAIN;
     describe(self, name, task->path, &task->info);
     const int descriptor =
         openat(self->arrivals.backlog.descriptor, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -242,8 +228,7 @@ pyra_status watch_source_open(io_context *io, const watch_settings *settings, io
     if (settings->patience_ms == 0)
         self->settings.patience_ms = DEFAULT_PATIENCE_MS;
     self->started_ns = file_clock_ns();
-    self->choice =
-        selection_is_folder_of_pngs(&settings->files) ? TAKES_PNGS : TAKES_WHAT_COMES_FIRST;
+    self->sieve = (sieve){.io = io, .files = &self->settings.files, .rule = settings->rule};
     self->review = io_alarm_on_time(io);
     const size_t batch_files = settings->batch_files ? settings->batch_files : DEFAULT_BATCH_FILES;
     const backlog_scope scope = {&self->settings.files, &self->taken, batch_files, was_done_earlier,
@@ -252,8 +237,9 @@ pyra_status watch_source_open(io_context *io, const watch_settings *settings, io
     /* A name can come again from a search or from events, each up to a batch later. */
     if (status == PYRA_OK)
         status = self->review && versions_open(&self->taken, 3 * batch_files)
-                     ? picture_source_open(io, (picture_feed){next, close_feed, is_page_done, self},
-                                           opened, error)
+                     ? picture_source_open(
+                           io, (picture_feed){next, close_feed, is_page_done, drops, self}, opened,
+                           error)
                      : IO_NO_MEMORY(error);
     if (status != PYRA_OK)
         close_feed(self);

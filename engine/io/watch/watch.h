@@ -4,6 +4,7 @@
 
 #include "context.h"
 #include "selection.h"
+#include "sieve.h"
 #include "source.h"
 
 typedef struct watch_settings {
@@ -11,6 +12,7 @@ typedef struct watch_settings {
     size_t batch_files;   /* names held at once; memory is in proportion. 0: the default */
     uint64_t patience_ms; /* for a file that has stopped growing before its end. 0: the default */
     bool gives_file_keys;
+    sieve_rule rule;
 
     /* Asked of each file that was there before the start, and of each page of such a stack.
      * May be NULL. */

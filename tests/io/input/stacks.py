@@ -15,10 +15,43 @@ import tifffile
 from harness import NEUTRAL, SANITIZED, metric, names, read, wait_until, write
 from peers import PictureCase, jpeg, made_up, opened, pages, random, save_stack, smooth
 from pictures import encode, noise
+from PIL import Image
 
 FRAMES = random(6, 12, 16, kind="u2")
 PNG = encode(noise())
 JPEG = jpeg(smooth())
+GREY = [random(12, 16, seed=seed) for seed in range(4)]
+
+
+def save_png(path, frame):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    Image.fromarray(frame).save(path, "PNG")
+
+
+def mixed_folder():
+    """Returns its frames."""
+    save_png("in/f2.PNG", GREY[0])
+    save_png("in/f11.png", GREY[1])
+    save_stack("in/f3.Tiff", FRAMES[:2])
+    write("in/f1.JPG", JPEG)
+    write("in/f10.jpeg", jpeg(GREY[2]))
+    return [opened(JPEG), GREY[0], *FRAMES[:2], opened(jpeg(GREY[2])), GREY[1]]
+
+
+def folder_with_strays():
+    """Its frames are GREY. Returns the names of the strays, of which one comes first."""
+    for number in (1, 2, 4):
+        save_png(f"in/f{number}.png", GREY[number - 1])
+    save_stack("in/f3.tif", GREY[2])
+    write("in/a.jpg", jpeg(GREY[0][:6, :8]))
+    save_stack("in/f1s.TIF", FRAMES[:, :6])
+    write("in/f2x.jpg", b"no picture at all")
+    write("in/f3x.tif", made_up(b"ab", 2, 1, t259=9999))
+    return ["a.jpg", "f1s.TIF", "f2x.jpg", "f3x.tif"]
+
+
+def left_out(result):
+    return sorted(re.findall(r"in/(\S+) is left out", result.err))
 
 
 def numbered(stem, count, extension="tif"):
@@ -215,11 +248,35 @@ class Folders(PictureCase):
             self.assert_frames(name, FRAMES)
         self.assertIn("name it .tif", self.go("s.png s.png -o null", code=1).err)
 
-    def test_png_files_stay_alone_as_released(self):
-        write("in/a.png", PNG)
+    def test_kinds_mix(self):
+        self.assertEqual(self.assert_frames("in", mixed_folder()).err, "")
+
+    def test_strays_are_left_out_of_a_stream(self):
+        strays = folder_with_strays()
+        save_stack("in/deep.tif", FRAMES[0])
+        write("in/cut.jpg", jpeg(GREY[0])[:-9])
+        os.mkfifo("in/pipe.jpg")
+        result = self.go(f"{NEUTRAL} in -o out.raw")
+        self.assertEqual(left_out(result), sorted([*strays, "deep.tif", "cut.jpg", "pipe.jpg"]))
+        self.assert_counts(result, frames_in=4, failed=0)
+        self.assertEqual(read("out.raw"), b"".join(map(bytes, GREY)))
+
+    def test_strays_shift_no_group(self):
+        strays = folder_with_strays()
+        self.assertEqual(left_out(self.go("-e fuse --group 2 in -o all.tif")), strays)
+        self.go("-e fuse --group 2 in/f?.* -o chosen.tif")
+        self.assert_pages("all.tif", pages("chosen.tif"))
+
+    def test_only_what_would_fail_is_left_out(self):
+        save_png("in/a.png", FRAMES[0])
         write("in/b.jpg", JPEG)
-        self.assertIn("left out", self.assert_frames("in", [opened(PNG)]).err)
-        self.assertEqual(self.assert_frames("in/*", [opened(PNG), opened(JPEG)]).err, "")
+        write("in/c.tif", b"")
+        self.assertEqual(left_out(self.assert_frames("in", [FRAMES[0], opened(JPEG)])), ["c.tif"])
+        for words in ("--bits 12 -o null", "-o one.png", "-o a.y4m"):
+            self.assertEqual(left_out(self.go(f"in {words}")), ["b.jpg", "c.tif"])
+        self.assertEqual(left_out(self.go("in/* -o null", code=1)), [])
+        os.remove("in/a.png")
+        self.assertEqual(left_out(self.go("in -o null", code=1)), [])
 
 
 class Watching(PictureCase):
@@ -262,12 +319,29 @@ class Watching(PictureCase):
             self.assert_counts(self.stop_at(self.watch(f"-o {output}"), last), frames_in=3)
             self.assert_frames(os.path.dirname(last), FRAMES)
 
-    def test_png_files_stay_alone_as_released(self):
-        process = self.watch("-o out/")
-        for name, data in (("a.png", PNG), ("b.jpg", JPEG), ("c.png", PNG)):
+    def test_kinds_mix(self):
+        frames = mixed_folder()
+        process = self.watch("--frames 8 -o out.tif")
+        wait_until(lambda: metric("frames_out_total") == len(frames))
+        write("in/b.JPEG", JPEG)
+        save_png("in/c.png", GREY[3])
+        self.assert_counts(self.finish(process), frames_out=8, failed=0)
+        self.assert_pages("out.tif", [*frames, opened(JPEG), GREY[3]])
+
+    def test_strays_are_left_out(self):
+        strays = folder_with_strays()
+        process = self.watch("--frames 5 -o out.raw")
+        wait_until(lambda: metric("frames_out_total") == len(GREY))
+        write("in/late.jpg", JPEG)
+        save_png("in/z.png", GREY[0])
+        result = self.finish(process)
+        self.assertEqual(left_out(result), [*strays, "late.jpg"])
+        self.assert_counts(result, frames_in=5, failed=0)
+        self.assertEqual(read("out.raw"), b"".join(map(bytes, [*GREY, GREY[0]])))
+
+    def test_strays_in_a_folder_that_starts_empty(self):
+        process = self.watch("--frames 2 -o out.tif")
+        for name, data in (("a.png", PNG), ("b.jpg", b"no picture at all"), ("c.jpg", JPEG)):
             write(f"in/{name}", data)
-        self.assertIn("left out", self.stop_at(process, "out/c.png").err)
-        write("in/0.jpg", JPEG)
-        write("in/d.png", PNG)
-        self.stop_at(self.watch("-o out/"), "out/d.png")
-        self.assertEqual(names("out"), ["a.png", "c.png", "d.png"])
+        self.assertEqual(left_out(self.finish(process)), ["b.jpg"])
+        self.assert_pages("out.tif", [opened(PNG), opened(JPEG)])
