@@ -50,13 +50,8 @@ expect_output "for sm_90 and" choose -DCMAKE_CUDA_ARCHITECTURES=87 -DPYRAPIPE_CU
 CUDAARCHS=87 expect_output "for sm_87 and" choose
 
 # Without libtiff and libjpeg.
-mkdir packages
-for module in libuv jansson; do
-    cp "$(pkg-config --variable=pcfiledir $module)/$module.pc" packages
-done
 without() {
-    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$scratch/packages \
-        cmake -S "$root" -B bare -DPYRAPIPE_CUDA=OFF -DPYRAPIPE_GSTREAMER=OFF "$@"
+    cmake -S "$root" -B bare -DPYRAPIPE_CUDA=OFF -DCMAKE_DISABLE_FIND_PACKAGE_{TIFF,JPEG}=ON "$@"
 }
 expect_output "pipe-run will not read TIFF: libtiff" without
 expect_refusal "PYRAPIPE_JPEG is REQUIRED, but libjpeg" without -DPYRAPIPE_JPEG=REQUIRED

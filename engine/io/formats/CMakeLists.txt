@@ -6,22 +6,29 @@ pyra_add_client_part(pyra_io_formats
             y4m.c
     USES pyra_io_common PNG::PNG m)
 
-# Defines HAS_LIB<kind> as 0 or 1, by the option PYRAPIPE_<kind>.
-function(add_decoder kind module package source)
+include(CheckSymbolExists)
+
+# Defines HAS_LIB<kind> as 0 or 1, by the option PYRAPIPE_<kind>. Only a library that will do has `symbol`.
+function(add_decoder kind source library headers symbol)
     if(PYRAPIPE_${kind})
-        pkg_check_modules(LIB${kind} QUIET IMPORTED_TARGET ${module})
+        find_package(${kind} QUIET)
     endif()
-    if(PYRAPIPE_${kind} AND LIB${kind}_FOUND)
+    if(${kind}_FOUND)
+        set(CMAKE_REQUIRED_LIBRARIES ${kind}::${kind})
+        check_symbol_exists(${symbol} "${headers}" PYRAPIPE_HAS_${symbol})
+    endif()
+    if(PYRAPIPE_${kind} AND ${kind}_FOUND AND PYRAPIPE_HAS_${symbol})
         target_sources(pyra_io_formats PRIVATE ${source})
-        target_link_libraries(pyra_io_formats PUBLIC PkgConfig::LIB${kind})
+        target_link_libraries(pyra_io_formats PUBLIC ${kind}::${kind})
         target_compile_definitions(pyra_io_formats PUBLIC HAS_LIB${kind}=1)
         set(PYRAPIPE_HAS_${kind} ON CACHE INTERNAL "")
         return()
     endif()
+    unset(PYRAPIPE_HAS_${symbol} CACHE) # ask again after an upgrade
     if(PYRAPIPE_${kind} STREQUAL "REQUIRED")
-        message(FATAL_ERROR "PYRAPIPE_${kind} is REQUIRED, but ${module} (${package}) was not found")
+        message(FATAL_ERROR "PYRAPIPE_${kind} is REQUIRED, but ${library} was not found")
     elseif(PYRAPIPE_${kind})
-        message(STATUS "pipe-run will not read ${kind}: ${module} (${package}) was not found")
+        message(STATUS "pipe-run will not read ${kind}: ${library} was not found")
     else()
         message(STATUS "pipe-run will not read ${kind}: PYRAPIPE_${kind} is OFF")
     endif()
@@ -29,5 +36,6 @@ function(add_decoder kind module package source)
     set(PYRAPIPE_HAS_${kind} OFF CACHE INTERNAL "")
 endfunction()
 
-add_decoder(TIFF libtiff-4>=4.1 libtiff-dev tiff_decode.c)
-add_decoder(JPEG libjpeg>=2.0 libjpeg-dev jpeg_decode.c)
+add_decoder(TIFF tiff_decode.c "libtiff 4.1 or later (libtiff-dev)" tiffio.h TIFFGetStrileOffset)
+add_decoder(JPEG jpeg_decode.c "libjpeg-turbo 2.0 or later (libjpeg-dev)" "stdio.h;jpeglib.h"
+            jpeg_read_icc_profile)
