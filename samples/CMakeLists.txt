@@ -14,6 +14,10 @@ add_subdirectory(plugin)
 add_executable(sample-camera camera.c)
 target_link_libraries(sample-camera PRIVATE pyrapipe::pyrapipe)
 
+find_package(Threads REQUIRED)
+add_executable(sample-cameras cameras.c)
+target_link_libraries(sample-cameras PRIVATE pyrapipe::pyrapipe Threads::Threads)
+
 add_executable(sample-thermal-scene thermal_scene.c)
 target_link_libraries(sample-thermal-scene PRIVATE m)
 

@@ -1,5 +1,6 @@
 #include "chain.h"
 
+#include "devices.h"
 #include "formats.h"
 #include "messages.h"
 
@@ -66,7 +67,7 @@ static pyra_status configure(GstPyrapipe *self, const GstVideoInfo *info, const 
         status = pyra_reconfigure(self->engine, &config, error);
     } else if (status == PYRA_OK) {
         pyra_engine *engine = NULL;
-        status = pyra_open(&config, &engine, error);
+        status = devices_open_engine(self, config, &engine, error);
         replace_engine(self, engine);
     }
     if (status == PYRA_OK)

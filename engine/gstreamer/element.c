@@ -1,5 +1,6 @@
 /* The GStreamer element: a video filter that is a client of the public API. */
 #include "chain.h"
+#include "devices.h"
 #include "formats.h"
 #include "properties.h"
 
@@ -48,6 +49,12 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
     return GST_BASE_TRANSFORM_CLASS(gst_pyrapipe_parent_class)->sink_event(transform, event);
 }
 
+static gboolean start(GstBaseTransform *transform)
+{
+    devices_find_context((GstPyrapipe *)transform);
+    return TRUE;
+}
+
 static gboolean stop(GstBaseTransform *transform)
 {
     chain_stop((GstPyrapipe *)transform);
@@ -85,6 +92,7 @@ static void gst_pyrapipe_class_init(GstPyrapipeClass *filter_class)
 
     install_properties(G_OBJECT_CLASS(filter_class));
     G_OBJECT_CLASS(filter_class)->finalize = finalize;
+    GST_BASE_TRANSFORM_CLASS(filter_class)->start = start;
     GST_BASE_TRANSFORM_CLASS(filter_class)->stop = stop;
     GST_BASE_TRANSFORM_CLASS(filter_class)->sink_event = sink_event;
     filter_class->set_info = set_info;

@@ -12,7 +12,7 @@ typedef struct GstPyrapipe {
     /* The properties, under the object's lock. */
     pyra_config settings; /* those that are numbers */
     gchar *effects, *plugin;
-    gboolean effects_changed;
+    gboolean effects_changed, shares;
 
     /* The streaming thread's. Others may call the engine while they share its lock, which is not
      * the object's because posting an event takes that. */

@@ -45,7 +45,7 @@ static const struct setting {
      NUMBER(verify_every, G_MAXINT)},
 };
 
-enum { PROPERTY_EFFECTS = 1, PROPERTY_PLUGIN, PROPERTY_STATS, FIRST_SETTING };
+enum { PROPERTY_EFFECTS = 1, PROPERTY_PLUGIN, PROPERTY_STATS, PROPERTY_SHARE, FIRST_SETTING };
 
 static int *setting_field(GstPyrapipe *self, guint id)
 {
@@ -64,6 +64,8 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
     } else if (id == PROPERTY_PLUGIN) {
         g_free(self->plugin);
         self->plugin = g_value_dup_string(value);
+    } else if (id == PROPERTY_SHARE) {
+        self->shares = g_value_get_boolean(value);
     } else if (G_VALUE_HOLDS_BOOLEAN(value)) {
         *setting_field(self, id) = g_value_get_boolean(value);
     } else {
@@ -84,7 +86,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         return;
     }
     GST_OBJECT_LOCK(self);
-    if (id < FIRST_SETTING)
+    if (id == PROPERTY_SHARE)
+        g_value_set_boolean(value, self->shares);
+    else if (id < FIRST_SETTING)
         g_value_set_string(value, id == PROPERTY_EFFECTS ? self->effects : self->plugin);
     else if (G_VALUE_HOLDS_BOOLEAN(value))
         g_value_set_boolean(value, *setting_field(self, id));
@@ -134,6 +138,10 @@ void install_properties(GObjectClass *object_class)
                                     g_param_spec_boxed("stats", NULL,
                                                        "Counts, latency, health and readings",
                                                        GST_TYPE_STRUCTURE, G_PARAM_READABLE));
+    g_object_class_install_property(
+        object_class, PROPERTY_SHARE,
+        g_param_spec_boolean("share", NULL, "Use the same workers as the pipeline's other elements",
+                             TRUE, at_start | G_PARAM_CONSTRUCT));
     for (guint i = 0; i < G_N_ELEMENTS(settings); i++)
         g_object_class_install_property(object_class, FIRST_SETTING + i,
                                         describe_setting(&settings[i], at_start));

@@ -5,6 +5,7 @@
 #include "sizes.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define LEAST_CONFIG_SIZE offsetof(pyra_config, bits) /* what follows has defaults */
@@ -25,31 +26,96 @@
 #define ENGINE_FIELDS(X) \
     X(size) X(rate_num) X(rate_den) X(deadline_ns) X(timing) X(overrun) X(underrun) \
     X(queue_frames) X(backend) X(device) X(threads) X(isolation) X(no_standby) X(verify_every) \
-    X(restarts_per_minute) X(hang_timeout_ns) X(on_event) X(user) X(reserved)
+    X(restarts_per_minute) X(hang_timeout_ns) X(on_event) X(user) X(reserved) \
+    X(shared_device)
 /* clang-format on */
 
 /* A caller's padding may hold anything, so it can never become a field, and an older library would
  * take it for one that it lacks. There is some before hang_timeout_ns, and must be no more. */
-#define BYTES_OF(field) char field[sizeof((pyra_config *)0)->field];
+#define BYTES_OF(field) char field[sizeof(__typeof__(((pyra_config *)0)->field))];
 _Static_assert(sizeof(struct {WORK_FIELDS(BYTES_OF) ENGINE_FIELDS(BYTES_OF)}) + 4 ==
                    sizeof(pyra_config),
                "put each field of pyra_config in a list above, and leave no padding");
 
-pyra_status config_import(pyra_config *config, const pyra_config *given, pyra_error *error)
+static bool is_zero(const void *bytes, size_t begin, size_t end)
+{
+    while (begin < end && ((const uint8_t *)bytes)[begin] == 0)
+        begin++;
+    return begin >= end;
+}
+
+/* Of a struct that starts with its size. */
+typedef struct struct_shape {
+    const char *name;
+    size_t least_bytes, bytes;
+    size_t reserved_offset; /* of an int */
+} struct_shape;
+
+static pyra_status import(void *full, const void *given, struct_shape shape, pyra_error *error)
 {
     size_t size = 0;
     if (given)
         memcpy(&size, given, sizeof size);
-    if (size < LEAST_CONFIG_SIZE || size > MOST_CONFIG_SIZE)
+    if (size < shape.least_bytes || size > MOST_CONFIG_SIZE)
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "the config is NULL or its .size is not sizeof(%s)",
+                    shape.name);
+    memset(full, 0, shape.bytes);
+    memcpy(full, given, SMALLER(size, shape.bytes));
+    memcpy(full, &shape.bytes, sizeof shape.bytes);
+    if (!is_zero(full, shape.reserved_offset, shape.reserved_offset + sizeof(int)) ||
+        !is_zero(given, shape.bytes, size))
         return FAIL(error, PYRA_ERROR_ARGUMENT,
-                    "the config is NULL or its .size is not sizeof(pyra_config)");
-    for (size_t offset = offsetof(pyra_config, reserved); offset < size; offset++)
-        if (((const uint8_t *)given)[offset] != 0)
-            return FAIL(error, PYRA_ERROR_ARGUMENT,
-                        "the config sets a field that pyrapipe %s does not have", pyra_version());
-    memset(config, 0, sizeof *config);
-    memcpy(config, given, SMALLER(size, sizeof *config));
-    config->size = sizeof *config;
+                    "the config sets a field that pyrapipe %s does not have", pyra_version());
+    return PYRA_OK;
+}
+
+#define SHAPE_OF(type, least_bytes)                                                                \
+    (struct_shape)                                                                                 \
+    {                                                                                              \
+#type, least_bytes, sizeof(type), offsetof(type, reserved)                                 \
+    }
+
+pyra_status config_import(pyra_config *config, const pyra_config *given, pyra_error *error)
+{
+    return import(config, given, SHAPE_OF(pyra_config, LEAST_CONFIG_SIZE), error);
+}
+
+/* Those of pyra_device_config. */
+#define DEVICE_FIELDS(X)                                                                           \
+    X(backend) X(device) X(isolation) X(no_standby) X(restarts_per_minute) X(hang_timeout_ns)
+
+pyra_status config_import_device(pyra_config *config, const pyra_device_config *given,
+                                 pyra_error *error)
+{
+    pyra_device_config full;
+    RETURN_IF_FAILED(import(&full, given, SHAPE_OF(pyra_device_config, sizeof full.size), error));
+    *config = (pyra_config){0};
+#define COPY(field) config->field = full.field;
+    DEVICE_FIELDS(COPY)
+    config->no_standby = full.no_standby != 0;
+    if (full.isolation == PYRA_ISOLATION_NONE)
+        return FAIL(error, PYRA_ERROR_ARGUMENT,
+                    "engines share worker processes, so a device cannot be without isolation");
+    return config_complete(config, error);
+}
+
+static pyra_status check_agreement(const char *name, int64_t own, int64_t shared, pyra_error *error)
+{
+    if (own == 0 || own == shared)
+        return PYRA_OK;
+    return FAIL(error, PYRA_ERROR_ARGUMENT,
+                "%s is %" PRId64 " for the engine and %" PRId64
+                " for its shared device; leave it 0 in pyra_config",
+                name, own, shared);
+}
+
+pyra_status config_take_device(pyra_config *config, const pyra_config *from, pyra_error *error)
+{
+    config->no_standby = config->no_standby != 0;
+#define AGREE(field)                                                                               \
+    RETURN_IF_FAILED(check_agreement(#field, config->field, from->field, error));                  \
+    config->field = from->field;
+    DEVICE_FIELDS(AGREE)
     return PYRA_OK;
 }
 

@@ -18,10 +18,17 @@
 #define ANSWER_NS 750000
 #define LEAST_PERIOD_NS (8 * NS_PER_MS)
 
+/* Several engines that each polled would leave no core asleep. */
+static bool may_poll(const pyra_engine *engine)
+{
+    return engine->hub->engines == engine && !engine->neighbour && !engine->is_closing &&
+           supervisor_has_cuda(engine->supervisor);
+}
+
 static bool keeps_vigil(const pyra_engine *engine)
 {
     const pyra_config *config = &engine->config;
-    return supervisor_has_cuda(engine->supervisor) && config->rate_num > 0 &&
+    return may_poll(engine) && config->rate_num > 0 &&
            config->rate_den * NS_PER_S >= config->rate_num * LEAST_PERIOD_NS;
 }
 
@@ -30,10 +37,11 @@ static void keep_vigil(pyra_engine *engine, int64_t now_ns)
     const int64_t tick_ns = flow_wake_ns(&engine->flow, now_ns);
     const int64_t answer_ns = engine->started_ns + ANSWER_NS;
     if (tick_ns - EARLY_NS > now_ns) {
-        loop_stay_awake(&engine->loop, engine->flow.jobs > 0 && now_ns < answer_ns ? answer_ns : 0);
+        loop_stay_awake(&engine->hub->loop,
+                        engine->flow.jobs > 0 && now_ns < answer_ns ? answer_ns : 0);
         return;
     }
-    loop_stay_awake(&engine->loop, tick_ns);
+    loop_stay_awake(&engine->hub->loop, tick_ns);
     if (engine->flow.waiting.count > 0 && engine->roused_for_ns != tick_ns)
         supervisor_rouse(engine->supervisor);
     engine->roused_for_ns = tick_ns;
@@ -104,9 +112,9 @@ static void move_frames(pyra_engine *engine, int64_t now_ns)
 bool engine_wait(pyra_engine *engine, pthread_cond_t *change, int64_t until_ns)
 {
     const struct timespec until = {until_ns / NS_PER_S, until_ns % NS_PER_S};
-    return (until_ns == NEVER_NS ? pthread_cond_wait(change, &engine->lock)
-                                 : pthread_cond_clockwait(change, &engine->lock, CLOCK_MONOTONIC,
-                                                          &until)) != ETIMEDOUT;
+    return (until_ns == NEVER_NS ? pthread_cond_wait(change, &engine->hub->lock)
+                                 : pthread_cond_clockwait(change, &engine->hub->lock,
+                                                          CLOCK_MONOTONIC, &until)) != ETIMEDOUT;
 }
 
 pyra_status engine_admit(const pyra_engine *engine, const char *call, pyra_error *error)
@@ -141,42 +149,63 @@ pyra_status engine_receive_status(const pyra_engine *engine)
     return engine->is_exclusive || awaits_verdict ? PYRA_AGAIN : status;
 }
 
-void engine_advance(pyra_engine *engine, int64_t now_ns)
+static void tell_waiters(pyra_engine *engine, int64_t now_ns)
 {
-    move_frames(engine, now_ns);
+    if (engine->is_exclusive || engine->is_closing)
+        pthread_cond_broadcast(&engine->can_go_on);
+    if (engine->is_closing)
+        return;
     int64_t flow_ns = flow_wake_ns(&engine->flow, now_ns);
     if (keeps_vigil(engine) && flow_ns != NEVER_NS && flow_ns - EARLY_NS > now_ns)
         flow_ns -= EARLY_NS;
-    const int64_t supervisor_ns = supervisor_wake_ns(engine->supervisor);
-    const int64_t wake_ns = SMALLER(flow_ns, supervisor_ns);
-    /* Waking too early now and then costs less than a system call at every change. */
-    if (wake_ns < engine->alarm_ns) {
-        engine->alarm_ns = wake_ns;
-        loop_set_alarm(&engine->loop, wake_ns);
-    }
+    engine->hub->wake_ns = SMALLER(engine->hub->wake_ns, flow_ns);
     set_gate(&engine->acquire_gate, engine_acquire_status(engine, now_ns) != PYRA_AGAIN);
     set_gate(&engine->receive_gate, engine_receive_status(engine) != PYRA_AGAIN);
-    if (engine->is_exclusive)
-        pthread_cond_broadcast(&engine->can_go_on);
 }
 
-bool engine_turn(void *user, bool alarm_rang)
+/* The engines of a hub from `first` up to `end`. All the jobs that are due are known before any of
+ * them starts, so that the most urgent can be first. */
+static void advance(hub *shared, pyra_engine *first, const pyra_engine *end, int64_t now_ns)
 {
-    pyra_engine *engine = user;
-    engine_lock(engine);
-    const bool goes_on = !engine->is_closing;
+    do {
+        for (pyra_engine *engine = first; engine != end; engine = engine->neighbour)
+            if (!engine->is_closing)
+                move_frames(engine, now_ns);
+    } while (crew_dispatch(shared->crew, now_ns));
+    for (pyra_engine *engine = first; engine != end; engine = engine->neighbour)
+        tell_waiters(engine, now_ns);
+    hub_set_alarm(shared);
+}
+
+void engine_advance(pyra_engine *engine, int64_t now_ns)
+{
+    advance(engine->hub, engine, engine->neighbour, now_ns);
+}
+
+/* Returns the time at which the engines were advanced. */
+static int64_t take_news(hub *shared)
+{
+    crew_service(shared->crew, monotonic_ns());
+    const int64_t now_ns = monotonic_ns(); /* reading an answer is part of its latency */
+    advance(shared, shared->engines, NULL, now_ns);
+    return now_ns;
+}
+
+bool engines_turn(void *user, bool alarm_rang)
+{
+    hub *shared = user;
+    pthread_mutex_lock(&shared->lock);
+    const bool goes_on = !shared->is_closing;
     if (goes_on) {
         if (alarm_rang)
-            engine->alarm_ns = NEVER_NS;
-        supervisor_service(engine->supervisor, monotonic_ns());
-        const int64_t now_ns = monotonic_ns(); /* reading an answer is part of its latency */
-        engine_advance(engine, now_ns);
-        if (alarm_rang && engine->alarm_ns == NEVER_NS)
-            loop_set_alarm(&engine->loop, NEVER_NS);
-        if (keeps_vigil(engine))
-            keep_vigil(engine, now_ns);
+            shared->wake_ns = shared->alarm_ns = NEVER_NS;
+        const int64_t now_ns = take_news(shared);
+        if (alarm_rang && shared->alarm_ns == NEVER_NS)
+            loop_set_alarm(&shared->loop, NEVER_NS);
+        if (shared->engines && keeps_vigil(shared->engines))
+            keep_vigil(shared->engines, now_ns);
     }
-    engine_unlock(engine);
+    pthread_mutex_unlock(&shared->lock);
     return goes_on;
 }
 
@@ -206,18 +235,15 @@ void engine_await_result(pyra_engine *engine)
 {
     /* Reading a card's answer here saves waking the loop and then this thread. */
     const int64_t until_ns = monotonic_ns() + ANSWER_NS;
-    struct pollfd answers = {supervisor_descriptor(engine->supervisor), POLLIN, 0};
-    while (engine->flow.jobs > 0 && supervisor_has_cuda(engine->supervisor) &&
-           monotonic_ns() < until_ns) {
+    struct pollfd answers = {engine->hub->crew->poller, POLLIN, 0};
+    while (engine->flow.jobs > 0 && may_poll(engine) && monotonic_ns() < until_ns) {
         engine_unlock(engine);
         const bool has_news = poll(&answers, 1, 0) > 0;
         if (!has_news)
             sched_yield();
         engine_lock(engine);
-        if (has_news) {
-            supervisor_service(engine->supervisor, monotonic_ns());
-            engine_advance(engine, monotonic_ns());
-        }
+        if (has_news)
+            take_news(engine->hub);
     }
     while (flow_receive_status(&engine->flow) != PYRA_OK)
         engine_wait(engine, &engine->can_go_on, NEVER_NS);

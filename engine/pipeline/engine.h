@@ -1,5 +1,5 @@
-/* The engine: the flow and the supervisor under one lock. Whichever thread changes something also
- * starts the frames that it has made due, so a frame does not wait for a hand-over. The loop's
+/* The engine: the flow and the supervisor under its hub's lock. Whichever thread changes something
+ * also starts the frames that it has made due, so a frame does not wait for a hand-over. The loop's
  * thread does so for ticks and for answers. */
 #ifndef ENGINE_PIPELINE_ENGINE_H
 #define ENGINE_PIPELINE_ENGINE_H
@@ -7,7 +7,7 @@
 #include "assembly.h"
 #include "drills.h"
 #include "flow.h"
-#include "loop.h"
+#include "hub.h"
 #include "supervisor.h"
 
 /* Tells those who wait or poll that a call would no longer answer PYRA_AGAIN. */
@@ -18,9 +18,11 @@ typedef struct gate {
 } gate;
 
 struct pyra_engine {
-    uint64_t owner;           /* the identity of the process that opened it */
-    pthread_mutex_t lock;     /* recursive, for pyra_get_stats in an event callback */
-    pthread_cond_t can_go_on; /* for the one who is exclusive */
+    uint64_t owner; /* the identity of the process that opened it */
+    hub *hub;
+    pyra_engine *neighbour;   /* in the hub */
+    pyra_device *device;      /* which it keeps open; may be NULL */
+    pthread_cond_t can_go_on; /* for the one who is exclusive, or closes it */
     gate acquire_gate, receive_gate;
     /* Held by pyra_process and pyra_reconfigure, which have the queue to themselves. */
     pthread_mutex_t exclusive_lock;
@@ -34,21 +36,19 @@ struct pyra_engine {
     flow flow;
     drill_plan drills;
 
-    event_loop loop;
-    int64_t alarm_ns;
     int64_t started_ns;    /* the last job */
     int64_t roused_for_ns; /* the last tick that a worker was woken for */
-    bool has_loop, is_closing;
+    bool is_closing;
 };
 
 static inline void engine_lock(pyra_engine *engine)
 {
-    pthread_mutex_lock(&engine->lock);
+    pthread_mutex_lock(&engine->hub->lock);
 }
 
 static inline void engine_unlock(pyra_engine *engine)
 {
-    pthread_mutex_unlock(&engine->lock);
+    pthread_mutex_unlock(&engine->hub->lock);
 }
 
 /* Gives up the lock meanwhile. False once the time has come. */
@@ -68,7 +68,8 @@ void engine_advance(pyra_engine *engine, int64_t now_ns);
 pyra_status engine_acquire_status(const pyra_engine *engine, int64_t now_ns);
 pyra_status engine_receive_status(const pyra_engine *engine);
 
-bool engine_turn(void *user, bool alarm_rang);
+/* A hub's loop_turn. */
+bool engines_turn(void *user, bool alarm_rang);
 
 /* Takes both locks and sets is_exclusive, or returns false where frames are queued or lent. */
 bool engine_enter_exclusive(pyra_engine *engine);

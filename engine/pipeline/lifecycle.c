@@ -5,6 +5,7 @@
 #include "failure.h"
 #include "fork.h"
 #include "reconfigure.h"
+#include "sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,27 +39,70 @@ static bool has_gpu_code(const effect_chain *chain)
     return true;
 }
 
+static pyra_status enter_hub(pyra_engine *engine, const cuda_wait *wait, pyra_error *error)
+{
+    hub *shared = engine->hub;
+    engine_lock(engine);
+    const pyra_status status = supervisor_open(&engine->supervisor, shared->crew, wait,
+                                               &engine->events, monotonic_ns(), error);
+    if (status == PYRA_OK) {
+        engine->neighbour = shared->engines;
+        shared->engines = engine;
+    }
+    const bool must_wait =
+        status == PYRA_OK && (wait || supervisor_cuda_failure(engine->supervisor));
+    engine_unlock(engine);
+    if (must_wait && !has_gpu_code(&engine->assembly->chain))
+        return FAIL(error, PYRA_ERROR_BACKEND, "no card could run these effects");
+    return status;
+}
+
+static void touch_frames(pyra_engine *engine)
+{
+    const workload *work = &engine->assembly->work;
+    engine_unlock(engine);
+    if (work->touches_early)
+        frame_memory_touch(&work->memory);
+    engine_lock(engine);
+}
+
+/* The frames are touched beside the setup where the back end is known to work, and else after it.
+ */
+static pyra_status start_runners(pyra_engine *engine, bool is_first, const cuda_wait *wait,
+                                 pyra_error *error)
+{
+    RETURN_IF_FAILED(enter_hub(engine, wait, error));
+    engine_enter_exclusive(engine);
+    pyra_status status = reconfigure_begin(engine, engine->assembly, false, error);
+    if (status == PYRA_OK && !is_first)
+        touch_frames(engine);
+    if (status == PYRA_OK)
+        status = reconfigure_await(engine, error);
+    if (status == PYRA_OK && is_first)
+        touch_frames(engine);
+    engine_leave_exclusive(engine);
+    return status;
+}
+
 static pyra_status start_engine(pyra_engine *engine, const cuda_wait *wait, pyra_error *error)
 {
     RETURN_IF_FAILED(assembly_open(&engine->assembly, &engine->config, NULL, NULL, error));
-    if (wait && !has_gpu_code(&engine->assembly->chain))
-        return FAIL(error, PYRA_ERROR_BACKEND, "no card could run these effects");
     flow_init(&engine->flow, &engine->config, &engine->events);
     engine_use(engine, engine->assembly);
     RETURN_IF_FAILED(open_gate(&engine->acquire_gate, error));
     RETURN_IF_FAILED(open_gate(&engine->receive_gate, error));
-    RETURN_IF_FAILED(
-        supervisor_open(&engine->supervisor, &engine->config, wait, &engine->events, error));
-    RETURN_IF_FAILED(loop_start(&engine->loop, supervisor_descriptor(engine->supervisor),
-                                engine_turn, engine, error));
-    engine->has_loop = true;
 
-    engine_enter_exclusive(engine);
-    const pyra_status status = reconfigure_runners(engine, engine->assembly, false, error);
-    engine_leave_exclusive(engine);
-    const workload *work = &engine->assembly->work;
-    if (status == PYRA_OK && work->touches_early) /* not for a back end that cannot start */
-        frame_memory_touch(&work->memory);
+    /* Without workers there is nothing to share. */
+    pyra_device *device = config_has_workers(&engine->config) ? engine->device : NULL;
+    engine->hub = sharing_find_hub(device, engine->config.backend);
+    const bool is_first = !engine->hub;
+    pyra_status status = is_first ? hub_open(&engine->hub, &engine->config, device != NULL, wait,
+                                             engines_turn, error)
+                                  : PYRA_OK;
+    if (status == PYRA_OK)
+        status = start_runners(engine, is_first, wait, error);
+    if (is_first)
+        sharing_offer_hub(device, engine->config.backend, status == PYRA_OK ? engine->hub : NULL);
     return status;
 }
 
@@ -68,15 +112,15 @@ static pyra_status open_on(pyra_backend kind, const pyra_config *config, const c
     pyra_engine *engine = calloc(1, sizeof *engine);
     if (!engine)
         return FAIL_MEMORY(error, sizeof *engine, "the engine");
-    engine->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     engine->exclusive_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     engine->can_go_on = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     engine->acquire_gate = engine->receive_gate =
         (gate){PTHREAD_COND_INITIALIZER, .descriptor = -1};
     engine->owner = process_identity();
-    engine->alarm_ns = NEVER_NS;
+    engine->device = sharing_keep(config->shared_device);
     engine->events = (event_sink){config->on_event ? forward_event : NULL, engine};
     engine->config = *config;
+    engine->config.shared_device = NULL;
     engine->config.backend = kind;
     engine->config.no_standby |= config->isolation == PYRA_ISOLATION_NONE;
     engine->isolates_cpu = config->isolation == PYRA_ISOLATION_PROCESS;
@@ -98,6 +142,9 @@ static void announce(pyra_engine *engine, const pyra_config *asked, const char *
     engine_lock(engine);
     pyra_stats stats;
     supervisor_report(engine->supervisor, &stats);
+    const char *earlier_failure = supervisor_cuda_failure(engine->supervisor);
+    if (!cuda_failure[0] && earlier_failure) /* of another engine on the same device */
+        cuda_failure = earlier_failure;
     if (cuda_failure[0]) /* which is all that the reason would say */
         stats.health_reason[0] = '\0';
     const char *reason = asked->backend != PYRA_BACKEND_AUTO ? "as asked"
@@ -143,6 +190,7 @@ pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_erro
     *engine = NULL;
     pyra_config complete;
     RETURN_IF_FAILED(config_import(&complete, config, error));
+    RETURN_IF_FAILED(sharing_take_settings(&complete, error));
     RETURN_IF_FAILED(config_complete(&complete, error));
 
     /* In a daemon that has closed its standard streams, the GPU driver's descriptors would take
@@ -157,19 +205,49 @@ pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_erro
     return status;
 }
 
+/* While the hub goes on for other engines. */
+static void leave_hub(pyra_engine *engine)
+{
+    engine_lock(engine);
+    const int64_t now_ns = monotonic_ns();
+    supervisor_leave(engine->supervisor, now_ns);
+    engine_advance(engine, now_ns);
+    while (!supervisor_has_left(engine->supervisor) &&
+           engine_wait(engine, &engine->can_go_on, now_ns + CLOSE_TIMEOUT_NS))
+        continue;
+    while (supervisor_has_cover(engine->supervisor))
+        engine_wait(engine, &engine->can_go_on, NEVER_NS);
+    supervisor_close(engine->supervisor);
+    pyra_engine **place = &engine->hub->engines;
+    while (*place != engine)
+        place = &(*place)->neighbour;
+    *place = engine->neighbour;
+    engine_unlock(engine);
+}
+
+/* True where nobody else uses the hub. */
+static bool end_runners(pyra_engine *engine)
+{
+    engine_lock(engine);
+    engine->is_closing = true;
+    engine_unlock(engine);
+    const bool is_last = sharing_claim_hub(engine->device, engine->hub);
+    if (is_last)
+        hub_stop(engine->hub);
+    else if (engine->supervisor)
+        leave_hub(engine);
+    return is_last;
+}
+
 void pyra_close(pyra_engine *engine)
 {
     if (engine_admit(engine, __func__, NULL) != PYRA_OK)
         return;
-    if (engine->has_loop) {
-        engine_lock(engine);
-        engine->is_closing = true;
-        loop_set_alarm(&engine->loop, 1);
-        engine_unlock(engine);
-        loop_join(&engine->loop);
-    }
-    supervisor_close(engine->supervisor);
+    const bool is_last = engine->hub && end_runners(engine);
     assembly_close(engine->assembly);
+    if (is_last || (engine->hub && sharing_drop_hub(engine->device, engine->hub)))
+        hub_close(engine->hub);
+    pyra_device_close(engine->device);
     close_descriptor(engine->acquire_gate.descriptor);
     close_descriptor(engine->receive_gate.descriptor);
     free(engine);

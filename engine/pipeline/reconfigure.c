@@ -2,12 +2,17 @@
 
 #include "failure.h"
 
-pyra_status reconfigure_runners(pyra_engine *engine, assembly *next, bool keeps_state,
-                                pyra_error *error)
+pyra_status reconfigure_begin(pyra_engine *engine, assembly *next, bool keeps_state,
+                              pyra_error *error)
 {
     RETURN_IF_FAILED(supervisor_set_up(engine->supervisor, &next->work, &next->slots, keeps_state,
                                        monotonic_ns(), error));
     engine_advance(engine, monotonic_ns());
+    return PYRA_OK;
+}
+
+pyra_status reconfigure_await(pyra_engine *engine, pyra_error *error)
+{
     pyra_status status = supervisor_setup_status(engine->supervisor, error);
     for (; status == PYRA_AGAIN; status = supervisor_setup_status(engine->supervisor, error))
         engine_wait(engine, &engine->can_go_on, NEVER_NS);
@@ -21,7 +26,9 @@ pyra_status reconfigure_to(pyra_engine *engine, assembly *next, bool keeps_state
     if (next->work.touches_early)
         frame_memory_touch(&next->work.memory);
     engine_lock(engine);
-    const pyra_status status = reconfigure_runners(engine, next, keeps_state, error);
+    pyra_status status = reconfigure_begin(engine, next, keeps_state, error);
+    if (status == PYRA_OK)
+        status = reconfigure_await(engine, error);
     if (status == PYRA_OK && !next->catalog)
         assembly_inherit(next, previous);
     if (status == PYRA_OK)

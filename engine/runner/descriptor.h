@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* Moves a new descriptor off the number of a standard stream that the host has closed and may still
@@ -22,6 +23,13 @@ static inline void close_descriptor(int descriptor)
 {
     if (descriptor >= 0)
         close(descriptor);
+}
+
+/* A child that the host has forked may hold a copy, so closing alone would not be noticed. */
+static inline void hang_up(int socket)
+{
+    shutdown(socket, SHUT_RDWR);
+    close(socket);
 }
 
 #endif

@@ -20,13 +20,15 @@ typedef union file_passage {
 static bool request_is_valid(const runner_request *message, size_t bytes,
                              const frame_counts *counts)
 {
+    if (message->kind == REQUEST_SETUP || message->kind == REQUEST_ADD_RUNNER)
+        return bytes >= sizeof message->kind;
     if (bytes != sizeof *message)
-        return bytes >= sizeof message->kind && message->kind == REQUEST_SETUP;
-    if (message->kind == REQUEST_SETUP || message->kind == REQUEST_ROUSE)
+        return false;
+    if (message->kind == REQUEST_ROUSE)
         return true;
     if (!counts)
         return false;
-    if (message->kind == REQUEST_CHECK)
+    if (message->kind == REQUEST_CHECK || message->kind == REQUEST_SHED)
         return true;
     const frame_route *route = &message->route;
     if (route->mode > DEVICE_QUEUED || (uint32_t)route->input > PYRA_MAX_BUFFERS ||

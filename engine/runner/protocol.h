@@ -10,16 +10,19 @@
 #define WORKER_HEARTBEAT_MS 400
 
 /* An upgrade may put a worker of another version under a running host, and it must be able to say
- * so. Hence every version takes REQUEST_SETUP at any length, and keeps ANSWER_FAILED as it is.
- * Raise this number with any other change to the messages or the preface. */
-#define PROTOCOL_REVISION 4
+ * so. Hence every version takes REQUEST_SETUP and REQUEST_ADD_RUNNER at any length, and keeps
+ * ANSWER_FAILED as it is. Raise this number with any other change to the messages or the preface.
+ */
+#define PROTOCOL_REVISION 5
 
 typedef enum request_kind {
     REQUEST_SETUP = 1, /* take up a new workload; a process gets its files with this */
     REQUEST_JOB,
-    REQUEST_CHECK,  /* compute the known-answer frame */
-    REQUEST_ROUSE,  /* a job is about to come, so stay awake for it; there is no answer */
-    REQUEST_PRELOAD /* the same, and the start of its input is there to be uploaded */
+    REQUEST_CHECK,   /* compute the known-answer frame */
+    REQUEST_ROUSE,   /* a job is about to come, so stay awake for it; there is no answer */
+    REQUEST_PRELOAD, /* the same, and the start of its input is there to be uploaded */
+    REQUEST_SHED,    /* with no job under way: see the back end's `shed`; there is no answer */
+    REQUEST_ADD_RUNNER = 64 /* to a process: serve the socket that comes with this as well */
 } request_kind;
 
 /* What a setup does with the back end of the workload before. */

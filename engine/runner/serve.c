@@ -32,6 +32,7 @@ static pyra_status take_up(const service *self, runner_station *next, const runn
         station_vacate(self->present);
     if (!options->work)
         RETURN_IF_FAILED(preface_adopt(&next->adopted, files, error));
+    next->is_tenant = options->is_tenant;
     next->work = options->work ? *options->work : next->adopted;
     RETURN_IF_FAILED(station_open(next, message->on_cuda && !options->is_cover, options->is_cover,
                                   options->socket, error));
@@ -128,6 +129,33 @@ static pyra_status preload(const service *self, const runner_request *message, p
     return PYRA_OK;
 }
 
+static pyra_status obey(service *self, const runner_request *message, frame_files *files,
+                        pyra_error *error)
+{
+    backend *hardware = self->present->hardware;
+    switch (message->kind) {
+    case REQUEST_SETUP:
+        return set_up(self, message, files, error);
+    case REQUEST_ADD_RUNNER:
+        if (self->options->add_runner && files->count > 0)
+            self->options->add_runner(files->at[--files->count]);
+        return PYRA_OK;
+    case REQUEST_ROUSE:
+        stay_awake(self->options->socket);
+        return PYRA_OK;
+    default:
+        break;
+    }
+    if (!hardware)
+        __builtin_unreachable(); /* the others are not valid without a workload */
+    if (message->kind == REQUEST_SHED && hardware->shed)
+        hardware->shed(hardware);
+    return message->kind == REQUEST_JOB       ? run_job(self, message, error)
+           : message->kind == REQUEST_PRELOAD ? preload(self, message, error)
+           : message->kind == REQUEST_CHECK   ? run_check(self, error)
+                                              : PYRA_OK;
+}
+
 static pyra_status serve_one(service *self, pyra_error *error)
 {
     const workload *work = self->present->hardware ? self->present->work : NULL;
@@ -137,15 +165,8 @@ static pyra_status serve_one(service *self, pyra_error *error)
                                          &message, &files);
     if (status < 0)
         describe_failure(error, "the worker got a request that makes no sense");
-    else if (status == PYRA_OK && message.kind == REQUEST_SETUP)
-        status = set_up(self, &message, &files, error);
-    else if (status == PYRA_OK && message.kind == REQUEST_ROUSE)
-        stay_awake(self->options->socket);
-    else if (status == PYRA_OK && work && message.kind == REQUEST_PRELOAD)
-        status = preload(self, &message, error);
-    else if (status == PYRA_OK && work)
-        status =
-            message.kind == REQUEST_JOB ? run_job(self, &message, error) : run_check(self, error);
+    else if (status == PYRA_OK)
+        status = obey(self, &message, &files, error);
     for (int i = 0; i < files.count; i++)
         close(files.at[i]);
     return status;

@@ -6,6 +6,8 @@
 
 #include <sys/mman.h>
 
+#define LIGHT_BYTES_PER_S 1e9 /* a small part of any card's link */
+
 _Static_assert(MAX_DEPTH <= BACKEND_MAX_LANES, "each job has a lane");
 
 static pyra_status time_frames(runner_station *self, uint8_t *scratch, pyra_error *error)
@@ -39,18 +41,30 @@ static pyra_status warm_up(runner_station *self, pyra_error *error)
     return status;
 }
 
+/* Each lane costs buffers on the card. Where frames are few, those of other stations fill the gaps.
+ */
+static int count_lanes(const runner_station *self)
+{
+    const workload *work = self->work;
+    const double bytes_per_s = (double)(work->plan.input_bytes + work->plan.output_bytes) *
+                               work->config.rate_num / work->config.rate_den;
+    const bool is_light = bytes_per_s > 0 && bytes_per_s <= LIGHT_BYTES_PER_S;
+    return self->is_tenant && is_light && !work->has_device_queue ? 1 : work->depth;
+}
+
 pyra_status station_open(runner_station *self, bool on_cuda, bool is_cover, int socket,
                          pyra_error *error)
 {
     const workload *work = self->work;
     const pyra_config *config = &work->config;
-    if (self->adopted && work->touches_early && !on_cuda) /* CUDA pins them itself */
+    /* CUDA takes the page faults as it pins, but holds up the process's other threads meanwhile. */
+    if (self->adopted && (on_cuda ? self->is_tenant : work->touches_early))
         frame_memory_map_pages(&work->memory);
     const backend_opener opener = on_cuda ? cuda_backend_open : cpu_backend_open;
     host_span spans[MAX_HOST_SPANS];
     const backend_options settings = {.device = config->device,
                                       .threads = config->threads,
-                                      .lanes = on_cuda ? work->depth : 1,
+                                      .lanes = on_cuda ? count_lanes(self) : 1,
                                       .can_verify = config->verify_every > 0,
                                       .devices = &work->devices,
                                       .spans = spans,

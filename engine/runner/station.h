@@ -9,13 +9,15 @@
 typedef struct runner_station {
     const workload *work;
     workload *adopted; /* the same, where it is a worker's own copy */
+    bool is_tenant;    /* other stations use the same card */
     backend *hardware;
     known_answer *check; /* NULL for the cover */
     lane_set lanes;
     int64_t frame_ns; /* of a warm frame; 0 where none was run */
 } runner_station;
 
-/* `work` has been set. Jobs are answered on `socket`. Close it whatever the result. */
+/* `work` and `is_tenant` have been set. Jobs are answered on `socket`. Close it whatever the
+ * result. */
 pyra_status station_open(runner_station *self, bool on_cuda, bool is_cover, int socket,
                          pyra_error *error);
 

@@ -1,4 +1,4 @@
-add_executable(pyrapipe-worker main.c)
+add_executable(pyrapipe-worker main.c tenants.c)
 target_link_libraries(pyrapipe-worker PRIVATE pyra_internal)
 set_target_properties(pyrapipe-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PYRAPIPE_HOME})
 

@@ -1,6 +1,7 @@
-/* pyrapipe-worker: one runner in a process of its own, so that a device fault dies with it. */
+/* pyrapipe-worker: runners in a process of their own, so that a device fault dies with it. */
 #include "protocol.h"
 #include "serve.h"
+#include "tenants.h"
 #include "thread.h"
 
 #include <poll.h>
@@ -20,9 +21,11 @@ static atomic_bool is_setting_up;
 static int watch_host(void)
 {
     struct pollfd socket = {WORKER_SOCKET, POLLRDHUP, 0};
-    while (getppid() == host && poll(&socket, 1, WORKER_HEARTBEAT_MS) <= 0)
+    while (getppid() == host && poll(&socket, 1, WORKER_HEARTBEAT_MS) <= 0) {
         if (is_setting_up)
             answer_send(WORKER_SOCKET, (runner_answer){.kind = ANSWER_ALIVE}, NULL);
+        tenants_beat();
+    }
     return raise(SIGKILL);
 }
 
@@ -31,7 +34,8 @@ static void *serve_host(void *unused)
 {
     (void)unused;
     prctl(PR_SET_PDEATHSIG, SIGCONT); /* each thread has its own */
-    serve(&(serve_options){.socket = WORKER_SOCKET, .is_setting_up = &is_setting_up});
+    serve(&(serve_options){
+        .socket = WORKER_SOCKET, .is_setting_up = &is_setting_up, .add_runner = tenants_add});
     exit(0);
 }
 

@@ -18,8 +18,8 @@
  *     pyra_finish(engine, PYRA_FINISH_ON_TIME);
  *
  * Threads. Any call may come from any thread, at the same time as any other, except that
- * pyra_close must be an engine's last. Engines share nothing. The library never prints, exits or
- * changes how a signal is handled.
+ * pyra_close must be an engine's last. Engines share nothing but what device.h says. The library
+ * never prints, exits or changes how a signal is handled.
  *
  * Fork. An engine works only in the process that opened it. In a child, each call on it does
  * nothing and gives PYRA_ERROR_STATE, or 0 or -1 where it has no status. The child may open its
@@ -49,6 +49,7 @@ extern "C" {
 PYRA_API const char *pyra_version(void);
 
 typedef struct pyra_engine pyra_engine;
+typedef struct pyra_device pyra_device;
 
 /* With a driver but no usable card, AUTO runs degraded on the CPU, and moves when one comes. */
 typedef enum pyra_backend { PYRA_BACKEND_AUTO, PYRA_BACKEND_CUDA, PYRA_BACKEND_CPU } pyra_backend;
@@ -161,6 +162,8 @@ typedef struct pyra_config {
      * their state. Their parameters may differ, but for the fixed ones. */
     int keep_state;
     int reserved; /* 0 */
+
+    pyra_device *shared_device; /* see device.h; default: the engine has workers of its own */
 } pyra_config;
 
 /* Plans, allocates and, with a rate, warms up, so that the first frame costs no more than any

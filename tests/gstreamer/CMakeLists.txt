@@ -7,10 +7,13 @@ elseif(NOT TARGET gstpyrapipe)
 endif()
 
 pkg_check_modules(GSTREAMER_CHECK REQUIRED IMPORTED_TARGET gstreamer-check-1.0 gstreamer-video-1.0)
-pyra_add_test(gstreamer-element SOURCES element.c USES pyrapipe PkgConfig::GSTREAMER_CHECK)
-target_include_directories(test-gstreamer-element PRIVATE ../base)
-add_dependencies(test-gstreamer-element gstpyrapipe)
-set(tests gstreamer-element)
+set(tests)
+foreach(subject element sharing)
+    pyra_add_test(gstreamer-${subject} SOURCES ${subject}.c USES pyrapipe PkgConfig::GSTREAMER_CHECK)
+    target_include_directories(test-gstreamer-${subject} PRIVATE ../base)
+    add_dependencies(test-gstreamer-${subject} gstpyrapipe)
+    list(APPEND tests gstreamer-${subject})
+endforeach()
 
 # gst-launch-1.0 cannot load a sanitized element.
 if(NOT PYRAPIPE_SANITIZE AND TARGET pipe-run)
@@ -18,7 +21,7 @@ if(NOT PYRAPIPE_SANITIZE AND TARGET pipe-run)
              $<TARGET_FILE:pipe-run>)
     list(APPEND tests gstreamer-launch)
 else()
-    set_property(TEST gstreamer-element APPEND PROPERTY ENVIRONMENT GST_PLUGIN_SYSTEM_PATH=
+    set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GST_PLUGIN_SYSTEM_PATH=
                  GST_REGISTRY_FORK=no LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt)
 endif()
 

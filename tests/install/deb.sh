@@ -47,6 +47,7 @@ quietly cmake -S "$samples" -B samples -DCMAKE_PREFIX_PATH="$prefix"
 quietly cmake --build samples
 expect_output "a ripple of 100 has become" samples/sample-embed
 expect_output "60 frames in" samples/sample-camera
+expect_output "gate: 60 frames out" samples/sample-cameras
 # Three times the luma of noise that is independent in each channel: 4 * sqrt(4.12)
 expect_output "8.1 on the enhanced half, 4 on the other" samples/sample-opencv
 

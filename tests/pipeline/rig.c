@@ -138,6 +138,12 @@ long status_kib(pid_t pid, const char *label)
     return kib;
 }
 
+int count_frame_mappings(pid_t pid)
+{
+    long unused = 0;
+    return scan_lines(pid, "maps", "pyrapipe-frames", &unused);
+}
+
 census take_census(void)
 {
     /* ThreadSanitizer makes a thread that lasts as long as the process. */
@@ -148,11 +154,10 @@ census take_census(void)
         sleep_ms(50);
         is_warm = true;
     }
-    long unused = 0;
     siginfo_t child;
     return (census){.descriptors = count_entries(getpid(), "fd"),
                     .threads = count_entries(getpid(), "task"),
-                    .frame_mappings = scan_lines(getpid(), "maps", "pyrapipe-frames", &unused),
+                    .frame_mappings = count_frame_mappings(getpid()),
                     .has_children = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0};
 }
 

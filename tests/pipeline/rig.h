@@ -49,6 +49,7 @@ void sleep_ms(int milliseconds);
 
 int count_entries(pid_t pid, const char *folder); /* of /proc/PID/FOLDER */
 long status_kib(pid_t pid, const char *label);    /* of /proc/PID/status */
+int count_frame_mappings(pid_t pid);
 #define resident_kib(pid) status_kib(pid, "VmRSS:")
 
 typedef struct census {

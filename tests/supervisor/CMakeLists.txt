@@ -1,5 +1,7 @@
-foreach(subject policy simulation)
-    pyra_add_test(supervisor-${subject} SOURCES policy/${subject}.c policy/world.c USES engine-rig)
+add_library(policy-world STATIC policy/fake_workers.c policy/world.c)
+target_link_libraries(policy-world PUBLIC engine-rig)
+foreach(subject policy sharing simulation)
+    pyra_add_test(supervisor-${subject} SOURCES policy/${subject}.c USES policy-world)
 endforeach()
 add_test(NAME supervisor-pure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/policy/pure.sh
          $<TARGET_OBJECTS:pyra_policy> COMMAND_EXPAND_LISTS)
@@ -17,7 +19,7 @@ foreach(subject endurance messages workers)
     pyra_add_test(supervisor-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
 
-pyra_add_test(supervisor-open SOURCES open.c USES engine-rig)
+pyra_add_test(supervisor-open SOURCES open.c USES shared-rig)
 file(STRINGS open.c wrapped REGEX "^FALLIBLE")
 list(TRANSFORM wrapped REPLACE "^FALLIBLE.([a-z_0-9]+),.*" "LINKER:--wrap=\\1")
 target_link_options(test-supervisor-open PRIVATE ${wrapped})
@@ -27,5 +29,24 @@ pyra_add_test(supervisor-gpu SOURCES gpu.c gpu_drills.c driver.c USES engine-rig
 add_test(NAME supervisor-rehearsal COMMAND test-supervisor-gpu rehearse)
 pyra_add_test(supervisor-gpu-frames SOURCES gpu_frames.c driver.c USES engine-rig)
 set_tests_properties(supervisor-gpu supervisor-gpu-frames PROPERTIES RUN_SERIAL ON)
+
+add_library(shared-rig STATIC shared_rig.c)
+target_link_libraries(shared-rig PUBLIC engine-rig)
+pyra_add_test(supervisor-shared SOURCES shared.c USES shared-rig)
+add_subdirectory(crash)
+add_dependencies(test-supervisor-shared pyra-plugin-crash)
+target_compile_definitions(test-supervisor-shared PRIVATE
+                           CRASH_PLUGIN="$<TARGET_FILE:pyra-plugin-crash>")
+if(TARGET card-rig)
+    pyra_add_test(supervisor-shared-card SOURCES shared_card.c USES shared-rig card-rig)
+    target_include_directories(test-supervisor-shared-card PRIVATE ../backend/cuda)
+    set_tests_properties(supervisor-shared-card PROPERTIES
+                         ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand-in>)
+else()
+    pyra_skip_test(supervisor-shared-card "this build has no CUDA")
+endif()
+pyra_add_test(supervisor-shared-gpu SOURCES shared_gpu.c USES shared-rig)
+add_test(NAME supervisor-shared-rehearsal COMMAND test-supervisor-shared-gpu rehearse)
+set_tests_properties(supervisor-shared-gpu PROPERTIES RUN_SERIAL ON)
 
 pyra_fail_on_sanitizer_reports()

@@ -19,7 +19,8 @@ static size_t roll(size_t sides)
 
 static void send_mutated(int socket, const void *message, size_t bytes)
 {
-    static const uint32_t edges[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0x7fffffff, 0x80000000, ~0U};
+    static const uint32_t edges[] = {
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, REQUEST_ADD_RUNNER, 0x7fffffff, 0x80000000, ~0U};
     uint8_t packet[2 * sizeof(runner_answer)];
     memset(packet, (int)roll(256), sizeof packet);
     memcpy(packet, message, bytes);
@@ -46,7 +47,7 @@ static void a_runner_obeys_or_refuses_any_request(void **state)
         for (int i = 0; i < 8; i++) {
             const uint32_t kind = i == 0    ? REQUEST_SETUP
                                   : roll(8) ? REQUEST_JOB
-                                            : REQUEST_CHECK + (uint32_t)roll(2);
+                                            : REQUEST_CHECK + (uint32_t)roll(4);
             send_mutated(ends[0], &(runner_request){.kind = kind, .verify = 1},
                          sizeof(runner_request));
         }
@@ -87,9 +88,10 @@ static void check_text(void *user, const pyra_event *event)
 }
 
 /* What the runner should say next, or else something that it might. */
-static runner_answer plausible_answer(const attempt_queue *queue)
+static runner_answer plausible_answer(const policy_stream *stream, int index)
 {
-    if (queue->runner->state == RUNNER_STARTING)
+    const attempt_queue *queue = &stream->queues[index];
+    if (stream->runners[index].state == LIFE_STARTING)
         return (runner_answer){.kind = ANSWER_READY, .elapsed_ns = 1000, .text = "a card"};
     if (queue->count > 0)
         return (runner_answer){.kind = ANSWER_DONE,
@@ -97,45 +99,75 @@ static runner_answer plausible_answer(const attempt_queue *queue)
     return (runner_answer){.kind = ANSWER_FAILED, .status = PYRA_ERROR_DEVICE, .text = "%s%n"};
 }
 
-static void the_policy_survives_any_answer(void **state)
+typedef struct fuzzed_engine {
+    policy_stream stream;
+    frame_slots slots;
+    frame_job job;
+} fuzzed_engine;
+
+static void keep_busy(fuzzed_engine *self, int64_t now_ns)
 {
-    (void)state;
-    static policy judge;
-    frame_slots slots = {.inputs.count = 1, .outputs.count = 3, .shared_outputs = 2};
-    const card_rules rules = {
-        .workers = 2, .restarts_per_minute = 6000, .hang_timeout_ns = NS_PER_S};
-    policy_init(&judge, &rules, &(policy_actions){start_nothing, send_nothing, stop_nothing, NULL},
-                &(event_sink){check_text, NULL});
-    const stream_work job_shape = {.slots = &slots, .depth = 1, .start_timeout_ns = NS_PER_S};
-    judge.card.has_opened = true;
-    policy_set_up(&judge, &job_shape, INHERITS_NONE, 0);
-    judge.stream.work = job_shape; /* to go back to */
+    policy_stream *stream = &self->stream;
+    if (stream_collect(stream))
+        slot_release(&self->slots.outputs, self->job.output);
+    if (stream->setup.phase == PHASE_DONE && stream->collected == stream->next) {
+        self->job = (frame_job){.number = 1, .deadline_ns = now_ns};
+        stream_add(stream, &self->job, now_ns);
+        policy_dispatch(stream->card, now_ns);
+    }
+    assert_true(self->slots.outputs.holds[0] <= 1 && self->slots.outputs.holds[1] <= 1);
+}
+
+static void fuzz_answers(size_t count)
+{
+    static policy_card card;
+    static fuzzed_engine engines[2];
+    const card_rules rules = {.workers = 2,
+                              .is_shared = count > 1,
+                              .cores = 1,
+                              .restarts_per_minute = 6000,
+                              .hang_timeout_ns = NS_PER_S};
+    card_init(&card, &rules,
+              &(policy_actions){start_nothing, send_nothing, stop_nothing, stop_nothing, NULL});
+    card.has_opened = true;
+    for (fuzzed_engine *each = engines; each < engines + count; each++) {
+        each->slots = (frame_slots){.inputs.count = 1, .outputs.count = 3, .shared_outputs = 2};
+        const stream_work shape = {
+            .slots = &each->slots, .depth = 1, .threads = 1, .start_timeout_ns = NS_PER_S};
+        stream_init(&each->stream, &card, NULL, &(event_sink){check_text, NULL});
+        each->stream.has_opened = true;
+        each->stream.work = shape; /* to go back to */
+        policy_set_up(&each->stream, &shape, INHERITS_NONE, 0);
+    }
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
     uint64_t refused = 0;
-    frame_job job = {0};
     for (int64_t now_ns = 0; now_ns < (int64_t)rounds * NS_PER_S; now_ns += 20 * NS_PER_MS) {
         const int index = (int)roll(RUNNER_COUNT);
-        runner_answer message = plausible_answer(&judge.stream.queues[index]);
+        fuzzed_engine *engine = &engines[roll(count)];
+        runner_answer message = plausible_answer(&engine->stream, index);
         send_mutated(ends[1], &message, offsetof(runner_answer, text) + strlen(message.text) + 1);
         if (answer_receive(ends[0], &message) == PYRA_OK)
-            policy_answered(&judge, index, &message, now_ns);
+            policy_answered(&engine->stream, index, &message, now_ns);
         else
             refused++;
-        if (judge.stream.queues[index].runner->state == RUNNER_STOPPING)
-            policy_exited(&judge, index, "gone");
-        policy_advance(&judge, now_ns);
-        if (stream_collect(&judge.stream))
-            slot_release(&slots.outputs, job.output);
-        if (judge.setup.phase == PHASE_DONE && judge.stream.collected == judge.stream.next) {
-            job = (frame_job){.number = 1, .deadline_ns = now_ns};
-            policy_submit(&judge, &job, now_ns);
-        }
-        assert_true(slots.outputs.holds[0] <= 1 && slots.outputs.holds[1] <= 1);
+        if (index != COVER && card.workers[index].state == LIFE_STOPPING)
+            policy_worker_exited(&card, index, "gone", false, now_ns);
+        else if (engine->stream.runners[index].state == LIFE_STOPPING)
+            policy_runner_exited(&engine->stream, index, "gone", now_ns);
+        policy_advance(&card, now_ns);
+        keep_busy(engine, now_ns);
     }
-    assert_true(refused > rounds && judge.stream.collected > rounds);
+    assert_true(refused > rounds && engines[0].stream.collected > rounds / count);
     close(ends[0]);
     close(ends[1]);
+}
+
+static void the_policy_survives_any_answer(void **state)
+{
+    (void)state;
+    fuzz_answers(1);
+    fuzz_answers(2);
 }
 
 /* The length of the packet that carries an answer, which must arrive as it was sent. */

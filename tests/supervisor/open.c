@@ -1,6 +1,6 @@
 /* Fails, in turn, each allocation and system call that the library makes during open and
  * reconfigure. The build wraps every function that is named after FALLIBLE here. */
-#include "rig.h"
+#include "shared_rig.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -66,10 +66,9 @@ FALLIBLE(posix_spawn_file_actions_addopen, int, ENOMEM, (void *a, int b, void *c
 FALLIBLE(posix_spawn_file_actions_addclosefrom_np, int, ENOMEM, (void *a, int b), (a, b))
 
 /* Either a clean error, or a failure that the engine does without: it must then work. */
-static void fail_each_call(pyra_isolation isolation, bool reconfigures)
+static void fail_each_call(pyra_config config, bool reconfigures, bool has_neighbour)
 {
     const census before = take_census();
-    pyra_config config = small_config(isolation, NULL);
     config.threads = 2;
     config.verify_every = 1;
     uint64_t expected = 0, actual = 0;
@@ -80,6 +79,7 @@ static void fail_each_call(pyra_isolation isolation, bool reconfigures)
     int refusals = 0, call = 0;
     for (failed_call = ""; failed_call;) {
         pyra_error error = {""};
+        pyra_engine *neighbour = has_neighbour ? open_engine(&config) : NULL;
         engine = reconfigures ? open_engine(&config) : NULL;
         failed_call = NULL;
         calls_to_go = ++call;
@@ -94,6 +94,10 @@ static void fail_each_call(pyra_isolation isolation, bool reconfigures)
             assert_int_equal(actual, expected);
         }
         pyra_close(engine);
+        if (neighbour)
+            hash_stream(neighbour, 1, &actual);
+        assert_true(!neighbour || actual == expected);
+        pyra_close(neighbour);
         assert_nothing_leaked(&before);
     }
     print_message("%d calls failed in turn; %d of them gave an error\n", call - 1, refusals);
@@ -103,21 +107,31 @@ static void fail_each_call(pyra_isolation isolation, bool reconfigures)
 static void open_fails_cleanly(void **state)
 {
     (void)state;
-    fail_each_call(PYRA_ISOLATION_NONE, false);
-    fail_each_call(PYRA_ISOLATION_PROCESS, false);
+    fail_each_call(small_config(PYRA_ISOLATION_NONE, NULL), false, false);
+    fail_each_call(small_config(PYRA_ISOLATION_PROCESS, NULL), false, false);
 }
 
 static void reconfigure_fails_cleanly(void **state)
 {
     (void)state;
-    fail_each_call(PYRA_ISOLATION_NONE, true);
-    fail_each_call(PYRA_ISOLATION_PROCESS, true);
+    fail_each_call(small_config(PYRA_ISOLATION_NONE, NULL), true, false);
+    fail_each_call(small_config(PYRA_ISOLATION_PROCESS, NULL), true, false);
+}
+
+static void open_on_a_shared_device_fails_cleanly(void **state)
+{
+    (void)state;
+    pyra_config config = small_config(PYRA_ISOLATION_PROCESS, NULL);
+    config.shared_device = open_device(PYRA_BACKEND_CPU);
+    fail_each_call(config, false, true);
+    pyra_device_close(config.shared_device);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(open_fails_cleanly),
-                                       cmocka_unit_test(reconfigure_fails_cleanly)};
+                                       cmocka_unit_test(reconfigure_fails_cleanly),
+                                       cmocka_unit_test(open_on_a_shared_device_fails_cleanly)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     if (failures && failed_call)
         printf("after a failure of %s\n", failed_call);

@@ -6,6 +6,11 @@
 #define MAX_BUFFERS (3 * MAX_BAYS + MAX_BANKS * BUFFER_PLACES)
 #define MOST_BANK_BYTES ((size_t)256 << 20) /* a frame that needs more fills the card alone */
 
+static size_t room_for(const cuda_workspace *self, const cuda_buffer *buffer)
+{
+    return round_up(buffer->bytes, (size_t)self->device.texture_align_bytes);
+}
+
 /* Gives each buffer its length, and returns how many there are. */
 static int list_buffers(cuda_workspace *self, cuda_buffer *buffers[MAX_BUFFERS], size_t *all_bytes)
 {
@@ -22,7 +27,7 @@ static int list_buffers(cuda_workspace *self, cuda_buffer *buffers[MAX_BUFFERS],
                 plan_place_bytes(&self->plan, place, can_verify);
     *all_bytes = 0;
     for (int i = 0; i < count; i++)
-        *all_bytes += buffers[i]->bytes;
+        *all_bytes += room_for(self, buffers[i]);
     return count;
 }
 
@@ -47,8 +52,11 @@ static pyra_status allocate_buffers(cuda_workspace *self, pyra_error *error)
     cuda_buffer *buffers[MAX_BUFFERS];
     const int count = list_buffers(self, buffers, &needed_bytes);
     pyra_status status = needed_bytes > free_bytes ? PYRA_ERROR_MEMORY : PYRA_OK;
-    for (int i = 0; i < count && status == PYRA_OK; i++)
-        status = buffer_allocate(device, buffers[i], buffers[i]->bytes, self->upload, error);
+    if (status == PYRA_OK)
+        status = buffer_allocate(device, &self->block, needed_bytes, self->upload, error);
+    CUdeviceptr next = self->block.address;
+    for (int i = 0; i < count && status == PYRA_OK; next += room_for(self, buffers[i++]))
+        *buffers[i] = (cuda_buffer){buffers[i]->bytes ? next : 0, buffers[i]->bytes, .is_part = 1};
     if (status == PYRA_ERROR_MEMORY)
         return FAIL(error, status, "these frames need %zu bytes on the %s, and %zu are free",
                     needed_bytes, device->name, free_bytes);
@@ -126,6 +134,7 @@ pyra_status workspace_strip(cuda_workspace *self)
     size_t bytes;
     for (int i = list_buffers(self, buffers, &bytes); i-- > 0;)
         buffer_free(device, buffers[i]);
+    buffer_free(device, &self->block);
     self->bank_count = self->bay_count = 0;
     return PYRA_OK;
 }

@@ -59,6 +59,7 @@ typedef struct cuda_workspace {
     CUstream upload, download;
     int bank_count, bay_count; /* 0 while it is bare */
     cuda_bank banks[MAX_BANKS];
+    cuda_buffer block; /* of the bays and banks, since the driver rounds each one up to 2 MiB */
     cuda_bay bays[MAX_BAYS];
     cuda_lane lanes[BACKEND_MAX_LANES];
     borrowed_buffers borrowed;

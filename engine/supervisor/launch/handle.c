@@ -8,7 +8,6 @@
 #include "thread.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -25,20 +24,13 @@ struct runner_handle {
     _Atomic pid_t pid; /* while the process runs */
     atomic_bool is_stopped;
     atomic_int holders; /* the thread may outlive its engine */
-    char how[128];
+    runner_end end;
 };
 
 static void let_go(runner_handle *self)
 {
     if (--self->holders == 0)
         free(self);
-}
-
-/* A child that the host has forked may hold a copy, so closing alone would not be noticed. */
-static void hang_up(int socket)
-{
-    shutdown(socket, SHUT_RDWR);
-    close(socket);
 }
 
 static void *serve_here(void *argument)
@@ -66,7 +58,7 @@ static void *keep_process(void *argument)
     if (status == PYRA_OK) {
         if (self->is_stopped)
             process_kill(pid);
-        process_await(pid, self->how, sizeof self->how);
+        self->end.was_killed = process_await(pid, self->end.how, sizeof self->end.how);
         self->pid = 0;
     }
     /* A child that the host forked during the start holds the worker's end, and hides its death. */
@@ -102,7 +94,7 @@ pyra_status handle_start(runner_handle **started, int *socket, bool in_process, 
                             .starting = PTHREAD_MUTEX_INITIALIZER,
                             .stopping = PTHREAD_MUTEX_INITIALIZER,
                             .holders = 2,
-                            .how = "the back end's thread ended"};
+                            .end.how = "the back end's thread ended"};
     const char *name = is_cover ? "pyra-cpu" : in_process ? "pyra-cuda" : "pyra-keeper";
     pyra_status status = make_sockets(self->ends, error);
     if (status == PYRA_OK)
@@ -126,47 +118,64 @@ pid_t handle_pid(runner_handle *self)
     return self->pid;
 }
 
-static void send_or_end(const runner_handle *self, const runner_request *request,
-                        const frame_files *files)
+void send_or_hang_up(int socket, const runner_request *request, const frame_files *files)
 {
-    if (!request_send(self->ends[HOST_END], request, files))
-        shutdown(self->ends[HOST_END], SHUT_RDWR);
+    if (!request_send(socket, request, files))
+        shutdown(socket, SHUT_RDWR);
 }
 
-void handle_set_up(runner_handle *self, const runner_request *setup, const workload *work)
+pyra_status handle_add_runner(const runner_handle *self, int *socket, pyra_error *error)
+{
+    int ends[2] = {-1, -1};
+    pyra_status status = make_sockets(ends, error);
+    /* That a worker has died shows as a hang-up, and is no fault of this runner's. */
+    if (status == PYRA_OK &&
+        !request_send(self->ends[HOST_END], &(runner_request){.kind = REQUEST_ADD_RUNNER},
+                      &(frame_files){1, {ends[RUNNER_END]}}) &&
+        errno != EPIPE && errno != ECONNRESET)
+        status = FAIL_ERRNO(error, errno, "cannot pass a socket to the worker");
+    close_descriptor(ends[RUNNER_END]);
+    if (status == PYRA_OK)
+        *socket = ends[HOST_END];
+    else
+        close_descriptor(ends[HOST_END]);
+    return status;
+}
+
+void handle_set_up(runner_handle *self, int socket, const runner_request *setup,
+                   const workload *work)
 {
     self->work = work;
     const frame_files files = frame_memory_files(&work->memory);
-    send_or_end(self, setup, self->in_process ? NULL : &files);
-}
-
-void handle_send(const runner_handle *self, const runner_request *request)
-{
-    send_or_end(self, request, NULL);
+    send_or_hang_up(socket, setup, self->in_process ? NULL : &files);
 }
 
 void handle_stop(runner_handle *self)
 {
     self->is_stopped = true;
     const pid_t pid = self->pid;
-    if (pid)
+    if (pid) {
+        self->end.was_suspended = process_is_suspended(pid);
         process_kill(pid);
+    }
     pthread_mutex_lock(&self->stopping);
     hang_up(self->ends[HOST_END]);
     pthread_mutex_unlock(&self->stopping);
 }
 
-bool handle_reap(runner_handle *self, char *how, size_t how_bytes)
+bool handle_reap(runner_handle *self, runner_end *end)
 {
     if (pthread_tryjoin_np(self->thread, NULL) != 0)
         return false;
-    (void)snprintf(how, how_bytes, "%s", self->how);
+    *end = self->end;
     let_go(self);
     return true;
 }
 
 void handle_close(runner_handle *self, int64_t until_ns)
 {
+    if (!self)
+        return;
     while (!self->in_process && self->holders > 1 && monotonic_ns() < until_ns)
         nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
     if (self->in_process || self->holders == 1)

@@ -68,7 +68,14 @@ void process_kill(pid_t pid)
         kill(pid, SIGCONT);
 }
 
-void process_await(pid_t pid, char *how, size_t how_bytes)
+bool process_is_suspended(pid_t pid)
+{
+    siginfo_t change = {0};
+    return waitid(P_PID, (id_t)pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           change.si_pid != 0;
+}
+
+bool process_await(pid_t pid, char *how, size_t how_bytes)
 {
     int status = 0;
     if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
@@ -78,4 +85,5 @@ void process_await(pid_t pid, char *how, size_t how_bytes)
                        sigdescr_np(WTERMSIG(status)) ? sigdescr_np(WTERMSIG(status)) : "unnamed");
     else
         (void)snprintf(how, how_bytes, "the worker exited with status %d", WEXITSTATUS(status));
+    return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 }

@@ -4,6 +4,7 @@
 
 #include <pyrapipe/image.h>
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* The worker gets `socket` and standard error, and dies when the calling thread ends. This waits
@@ -13,7 +14,9 @@ pyra_status process_start(int socket, pid_t *pid, pyra_error *error);
 /* A host that has lost the right to that only wakes the worker, which ends itself at a hang-up. */
 void process_kill(pid_t pid);
 
-/* Waits for its end, and says in words how that came. */
-void process_await(pid_t pid, char *how, size_t how_bytes);
+bool process_is_suspended(pid_t pid);
+
+/* Waits for its end, and says in words how that came. True for SIGKILL. */
+bool process_await(pid_t pid, char *how, size_t how_bytes);
 
 #endif

@@ -4,9 +4,11 @@
 
 #include "stream.h"
 
-void dispatch_jobs(policy_stream *self, int64_t now_ns);
+/* True where a stream is left with a result to collect, as of a job that has failed. */
+bool dispatch_jobs(policy_card *card, int64_t now_ns);
 
-/* The next time after `now_ns` at which that may have something to do without news. */
+/* The next time after `now_ns` at which that may have something to do for this stream without
+ * news. */
 int64_t dispatch_wake_ns(const policy_stream *self, int64_t now_ns);
 
 #endif

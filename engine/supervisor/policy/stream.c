@@ -4,16 +4,47 @@
 #include <string.h>
 
 #define OPEN_CASE_NS (1500 * NS_PER_MS)
+#define UNPACED_TURN_NS (100 * NS_PER_MS) /* behind any camera's frames, but not for ever */
 
-void stream_init(policy_stream *self, policy_card *card, const policy_actions *actions,
-                 const event_sink *events)
+void stream_init(policy_stream *self, policy_card *card, void *user, const event_sink *events)
 {
     *self = (policy_stream){.card = card,
-                            .cover = {.index = COVER, .actions = *actions, .in_process = true},
                             .last_winner = NOBODY,
+                            .health = card->is_seeking ? PYRA_HEALTH_DEGRADED : PYRA_HEALTH_RUNNING,
+                            .degrades_ns = NEVER_NS,
                             .incidents.events = *events};
-    for (int index = 0; index < RUNNER_COUNT; index++)
-        self->queues[index].runner = index == COVER ? &self->cover : &card->workers[index];
+    memcpy(self->cause, card->cause, sizeof self->cause);
+    for (int index = 0; index < RUNNER_COUNT; index++) {
+        self->runners[index] = (policy_runner){.index = index, .actions = card->actions};
+        self->runners[index].actions.user = user;
+    }
+    policy_stream **place = &card->streams;
+    while (*place)
+        place = &(*place)->neighbour;
+    *place = self;
+}
+
+void stream_remove(policy_stream *self)
+{
+    policy_stream **place = &self->card->streams;
+    while (*place != self)
+        place = &(*place)->neighbour;
+    *place = self->neighbour;
+}
+
+int stream_bearer(const policy_stream *self)
+{
+    const int index = self->last_winner;
+    return index != NOBODY && self->work.has_state && self->queues[index].is_in_step &&
+                   !card_is_retiring(self->card, index)
+               ? index
+               : NOBODY;
+}
+
+int stream_home(const policy_stream *self)
+{
+    const int bearer = stream_bearer(self);
+    return bearer == NOBODY || bearer == COVER ? self->card->active : bearer;
 }
 
 void stream_add(policy_stream *self, frame_job *job, int64_t now_ns)
@@ -26,6 +57,16 @@ void stream_add(policy_stream *self, frame_job *job, int64_t now_ns)
 frame_job *stream_collect(policy_stream *self)
 {
     return self->collected == self->oldest ? NULL : stream_job(self, self->collected++);
+}
+
+int64_t stream_turn_ns(const policy_stream *self, uint64_t sequence)
+{
+    const int64_t deadline_ns = stream_job(self, sequence)->deadline_ns;
+    if (deadline_ns == NEVER_NS)
+        return self->oldest_since_ns + UNPACED_TURN_NS;
+    /* A frame that was late before its turn came is no reason to hurry, but those behind it are. */
+    return deadline_ns <= self->oldest_since_ns ? self->oldest_since_ns + self->work.deadline_ns
+                                                : deadline_ns;
 }
 
 static frame_route route_for(const frame_job *job, int index)
@@ -48,8 +89,11 @@ bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int
 
     attempt_queue *queue = &self->queues[index];
     frame_job *job = stream_job(self, sequence);
+    policy_runner *runner = &self->runners[index];
+    const pyra_drill drill = job->attempts++ == 0 ? job->drill : PYRA_DRILL_NONE;
     if (queue->count == 0)
-        queue->runner->since_ns = now_ns;
+        runner->since_ns = now_ns;
+    runner->has_worked = true;
     queue->follows_caller |= job->route.mode == DEVICE_QUEUED;
     const bool restarts_state = !queue->is_in_step || queue->next_sequence != sequence;
     /* A worker that has lost may read a refilled input and do no harm. The cover is our own code,
@@ -63,20 +107,26 @@ bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int
         .output = slot_hold(&slots->outputs, output),
         .is_live = true,
         .restarts_state = restarts_state,
+        .has_drill = drill != PYRA_DRILL_NONE,
+        .regains_memory = runner->is_shed,
+        .may_write_lent = self->work.has_lent_outputs,
         .is_only_queued = job->route.mode == DEVICE_QUEUED,
         .is_untimed = queue->follows_caller,
+        .sent_ns = now_ns,
+        .turn_ns = stream_turn_ns(self, sequence),
         .settled_ns = NEVER_NS};
+    runner->is_shed = false;
     queue->is_in_step = true;
     queue->next_sequence = sequence + 1;
     const runner_request request = {.kind = REQUEST_JOB,
-                                    .drill = job->attempts++ == 0 ? job->drill : PYRA_DRILL_NONE,
+                                    .drill = drill,
                                     .frame_number = job->number,
                                     .input = job->input,
                                     .output = output,
                                     .restart_state = restarts_state,
                                     .verify = job->verify,
                                     .route = route_for(job, index)};
-    life_send(queue->runner, &request);
+    life_send(runner, &request);
     return true;
 }
 
@@ -86,6 +136,42 @@ void stream_discard_attempts(policy_stream *self, int index)
     for (int i = 0; i < queue->count; i++)
         queue->attempts[i].is_live = false;
     queue->is_in_step = false;
+}
+
+void streams_stop_worker(policy_card *card, int index, int64_t now_ns)
+{
+    FOR_EACH_STREAM (stream, card) {
+        stream_discard_attempts(stream, index);
+        stream->runners[index].is_expected = false;
+        if (stream->runners[index].state != LIFE_ABSENT)
+            life_note_stop(&stream->runners[index], now_ns);
+    }
+    card->workers[index].state = LIFE_STOPPING;
+    card->actions.stop(card->actions.user, index);
+}
+
+void stream_forewarn(policy_stream *self, const runner_request *hint)
+{
+    const int index = stream_home(self);
+    /* An upload would take back the memory, and the job may yet go elsewhere. */
+    if (stream_uses_workers(self) && stream_is_idle(self, index) && !self->runners[index].is_shed)
+        life_send(&self->runners[index], hint);
+}
+
+void stream_abandon(policy_stream *self, int64_t now_ns)
+{
+    incidents_flush(&self->incidents);
+    self->incidents.events.callback = NULL;
+    self->is_leaving = true;
+    self->collected = self->oldest = self->next;
+    for (int index = 0; index < RUNNER_COUNT; index++) {
+        attempt_queue *queue = &self->queues[index];
+        stream_discard_attempts(self, index);
+        for (int i = 0; i < queue->count; i++) {
+            queue->attempts[i].slots = NULL;
+            queue->attempts[i].settled_ns = now_ns;
+        }
+    }
 }
 
 static void release_slots(const stream_attempt *ended)
@@ -113,7 +199,7 @@ static void settle_oldest(policy_stream *self, int winner, int64_t now_ns)
     self->oldest++;
     self->oldest_since_ns = now_ns;
     self->strikes = self->cover_strikes = 0;
-    self->oldest_is_overdue = false;
+    self->oldest_is_overdue = self->awaits_turn = false;
     self->last_winner = winner;
     incidents_frame_ended(&self->incidents, now_ns);
 }
@@ -126,6 +212,25 @@ void stream_fail_oldest(policy_stream *self, const char *failure, int64_t now_ns
     settle_oldest(self, NOBODY, now_ns);
 }
 
+/* Two contexts take turns on a card, so streams gather in the worker that has the most of them. */
+static void note_win(policy_stream *self, int winner)
+{
+    policy_card *card = self->card;
+    card->wins++;
+    self->wins++;
+    card->losses_in_a_row = self->hangs_in_a_row = 0;
+    if (winner == card->active)
+        return;
+    int lead = 1;
+    FOR_EACH_STREAM (other, card) {
+        const int index = other->last_winner;
+        if (other != self && index != NOBODY && index != COVER && other->queues[index].is_in_step)
+            lead += index == winner ? 1 : -1;
+    }
+    if (lead > 0)
+        card->active = winner;
+}
+
 static void accept_result(policy_stream *self, int winner, const stream_attempt *won,
                           const runner_answer *done, int64_t now_ns)
 {
@@ -134,7 +239,7 @@ static void accept_result(policy_stream *self, int winner, const stream_attempt 
     job->route = route_for(job, winner);
     job->compute_ns = done->elapsed_ns;
     job->readings = done->readings;
-    if (!self->queues[winner].runner->on_cuda)
+    if (!card_runs_on_cuda(self->card, winner))
         job->flags |= PYRA_FRAME_ON_CPU;
     if (job->attempts > 1)
         job->flags |= PYRA_FRAME_REPLAYED;
@@ -144,7 +249,7 @@ static void accept_result(policy_stream *self, int winner, const stream_attempt 
         job->flags |= PYRA_FRAME_STATE_RESTARTED;
     self->has_lost_state = false;
     if (winner != COVER && !card_is_retiring(self->card, winner))
-        card_note_win(self->card, winner);
+        note_win(self, winner);
     settle_oldest(self, winner, now_ns);
 }
 
@@ -168,15 +273,25 @@ void stream_end_attempt(policy_stream *self, int index, const runner_answer *don
     const stream_attempt ended = queue->attempts[0];
     memmove(queue->attempts, queue->attempts + 1, (size_t)--queue->count * sizeof ended);
     queue->follows_caller = ended.is_only_queued;
-    if (!ended.is_untimed)
-        learn_time(self, index, now_ns - queue->runner->since_ns);
-    queue->runner->since_ns = now_ns;
+    if (!ended.is_untimed && !ended.regains_memory)
+        learn_time(self, index, now_ns - self->runners[index].since_ns);
+    self->runners[index].since_ns = now_ns;
     if (ended.is_live)
         accept_result(self, index, &ended, done, now_ns);
     release_slots(&ended);
 }
 
-void stream_note_incident(policy_stream *self, int index, const char *cause, int64_t now_ns)
+void stream_note_cause(policy_stream *self, int index, const char *cause)
+{
+    if (self->card->is_seeking && index != PROBE)
+        return;
+    (void)snprintf(self->card->cause, sizeof self->card->cause, "%.447s", cause);
+    if (!self->record.is_banished) /* which no later trouble explains */
+        memcpy(self->cause, self->card->cause, sizeof self->cause);
+}
+
+void stream_note_incident(policy_stream *self, int index, const char *cause, bool is_at_fault,
+                          int64_t now_ns)
 {
     const attempt_queue *queue = &self->queues[index];
     const stream_attempt *blamed = &queue->attempts[0];
@@ -184,14 +299,14 @@ void stream_note_incident(policy_stream *self, int index, const char *cause, int
     if (queue->count > 0 && blamed->sequence <= self->oldest) {
         added.frame_number = blamed->frame_number;
         added.tag = blamed->tag;
-        added.began_ns = queue->runner->since_ns;
+        added.began_ns = self->runners[index].since_ns;
         added.resumed_ns = blamed->settled_ns;
         added.awaits_frame = blamed->sequence == self->oldest;
     }
-    if (added.awaits_frame)
+    if (added.awaits_frame && is_at_fault)
         count_up(index == COVER ? &self->cover_strikes : &self->strikes);
     (void)snprintf(added.cause, sizeof added.cause, "%s", cause ? cause : "the worker died");
-    card_note_cause(self->card, index, added.cause);
+    stream_note_cause(self, index, added.cause);
     incidents_add(&self->incidents, &added);
 }
 
@@ -201,26 +316,15 @@ void stream_note_exit(policy_stream *self, int index, const char *how)
     for (int i = 0; i < queue->count; i++)
         release_slots(&queue->attempts[i]);
     queue->count = 0;
+    self->runners[index].state = LIFE_ABSENT;
     incidents_runner_exited(&self->incidents, index, how);
-}
-
-worker_load stream_load(const policy_stream *self, int index)
-{
-    const attempt_queue *queue = &self->queues[index];
-    const bool is_busy = queue->count > 0;
-    return (worker_load){.is_busy = is_busy,
-                         .is_untimed = is_busy && queue->attempts[0].is_untimed,
-                         .is_superseded = is_busy && queue->attempts[0].settled_ns != NEVER_NS,
-                         .is_urgent = self->oldest_is_overdue,
-                         .usual_ns = self->work.worker_usual_ns,
-                         .start_timeout_ns = self->work.start_timeout_ns};
 }
 
 int64_t stream_open_case_ns(const policy_stream *self)
 {
     bool is_open = self->incidents.count > 0;
-    for (const attempt_queue *queue = self->queues; queue < self->queues + CARD_WORKERS; queue++)
-        is_open |=
-            queue->runner->state == RUNNER_READY && queue->count > 0 && !queue->attempts[0].is_live;
+    for (int index = 0; index < CARD_WORKERS; index++)
+        is_open |= self->runners[index].state == LIFE_READY && self->queues[index].count > 0 &&
+                   !self->queues[index].attempts[0].is_live;
     return is_open ? self->oldest_since_ns + OPEN_CASE_NS : 0;
 }

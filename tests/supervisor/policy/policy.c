@@ -1,7 +1,9 @@
 /* What the policy does about each kind of trouble, on an injected clock. */
+#include "health.h"
 #include "world.h"
 
 static world scene;
+static fake_engine *const solo = scene.engines;
 static fate planned;
 static int64_t from_ns, until_ns;
 
@@ -25,21 +27,21 @@ static void one_fault_makes_no_frame_late(void **state)
     for (int variant = 0; variant < 16; variant++) {
         world_init(&scene, true, strikes_frame_10_once);
         planned = faults[variant % 4];
-        scene.verifies = true;
-        scene.has_state = variant & 4;
+        solo->verifies = true;
+        solo->has_state = variant & 4;
         scene.rules.workers = variant & 8 ? 1 : 2;
         assert_int_equal(world_open(&scene), PYRA_OK);
         world_run(&scene, 120);
         world_close(&scene);
-        assert_int_equal(scene.late, 0);
-        assert_int_equal(scene.on_cover > 0, scene.rules.workers == 1);
-        assert_int_equal(scene.state_restarts, scene.has_state ? 3 - scene.rules.workers : 0);
-        assert_int_equal(scene.policy.card.active, scene.rules.workers - 1);
-        assert_int_equal(scene.policy.card.health, PYRA_HEALTH_RUNNING);
-        assert_int_equal(scene.incidents, 1);
-        assert_int_equal(scene.incident.frame_number, 10);
-        assert_int_equal(scene.incident.resume_ns, scene.worst_latency_ns);
-        assert_mentions(scene.incident_text, causes[variant % 4]);
+        assert_int_equal(solo->late, 0);
+        assert_int_equal(solo->on_cover > 0, scene.rules.workers == 1);
+        assert_int_equal(solo->state_restarts, solo->has_state ? 3 - scene.rules.workers : 0);
+        assert_int_equal(scene.card.active, scene.rules.workers - 1);
+        assert_int_equal(solo->stream.health, PYRA_HEALTH_RUNNING);
+        assert_int_equal(solo->incidents, 1);
+        assert_int_equal(solo->incident.frame_number, 10);
+        assert_int_equal(solo->incident.resume_ns, solo->worst_latency_ns);
+        assert_mentions(solo->incident_text, causes[variant % 4]);
     }
 }
 
@@ -52,13 +54,12 @@ static void a_slow_driver_is_heard_out_while_the_standby_works(void **state)
         world_run(&scene, 50);
         if (variant == 2)
             world_kill(&scene, 1);
-        assert_int_equal(scene.policy.card.workers[0].state,
-                         variant == 2 ? RUNNER_STOPPING : RUNNER_READY);
+        assert_int_equal(scene.card.workers[0].state, variant == 2 ? LIFE_STOPPING : LIFE_READY);
         world_run(&scene, 60);
         world_close(&scene);
-        assert_int_equal(scene.late, 0);
+        assert_int_equal(solo->late, 0);
         if (variant < 2)
-            assert_mentions(scene.incident_text, variant == 0 ? "error 719" : "hung for 500 ms");
+            assert_mentions(solo->incident_text, variant == 0 ? "error 719" : "hung for 500 ms");
     }
 }
 
@@ -68,12 +69,12 @@ static void an_unpaced_run_replays_and_waits_for_a_worker(void **state)
     planned = (fate){HANGS, 0};
     open_scene(false, strikes_frame_10_once);
     world_run(&scene, 20);
-    assert_true(scene.policy.has_open_case && scene.worst_latency_ns < 110 * MS);
+    assert_true(solo->stream.has_open_case && solo->worst_latency_ns < 110 * MS);
     world_kill(&scene, 1);
     world_run(&scene, 20);
-    assert_int_equal(scene.on_cover, 0);
+    assert_int_equal(solo->on_cover, 0);
     world_close(&scene);
-    assert_false(scene.policy.has_open_case);
+    assert_false(solo->stream.has_open_case);
 }
 
 static fate stalls_the_card(world *self, int index, const runner_request *message)
@@ -92,8 +93,8 @@ static void the_cpu_covers_for_a_stalled_card(void **state)
     until_ns = from_ns + 150 * MS;
     world_run(&scene, 60);
     world_close(&scene);
-    assert_int_equal(scene.late + scene.losses, 0);
-    assert_in_range(scene.on_cover, 7, 10);
+    assert_int_equal(solo->late + solo->losses, 0);
+    assert_in_range(solo->on_cover, 7, 10);
 }
 
 static fate jitters(world *self, int index, const runner_request *message)
@@ -108,10 +109,10 @@ static void jitter_does_not_restart_effect_state(void **state)
 {
     (void)state;
     world_init(&scene, true, jitters);
-    scene.has_state = true;
+    solo->has_state = true;
     assert_int_equal(world_open(&scene), PYRA_OK);
     world_run(&scene, 5000);
-    assert_int_equal(scene.state_restarts + scene.replayed + scene.late, 0);
+    assert_int_equal(solo->state_restarts + solo->replayed + solo->late, 0);
 }
 
 static fate strikes_every_frame(world *self, int index, const runner_request *message)
@@ -134,7 +135,7 @@ static void a_heavy_frame_is_replayed_while_it_can_still_be_on_time(void **state
     planned = (fate){WORKS, 10 * MS};
     open_scene(true, hangs_among_heavy_frames);
     world_run(&scene, 120);
-    assert_true(scene.losses == 1 && scene.late == 0);
+    assert_true(solo->losses == 1 && solo->late == 0);
 }
 
 static void slow_frames_start_no_storm(void **state)
@@ -144,11 +145,11 @@ static void slow_frames_start_no_storm(void **state)
         planned = (fate){WORKS, variant & 1 ? 3000 * MS : 300 * MS};
         open_scene(variant & 2, strikes_every_frame);
         world_run(&scene, 40);
-        const int replayed = scene.replayed, losses = scene.losses, on_cover = scene.on_cover;
+        const int replayed = solo->replayed, losses = solo->losses, on_cover = solo->on_cover;
         assert_in_range(replayed, 0, 12);
         assert_in_range(losses, 0, variant & 1 ? 8 : 0);
         world_run(&scene, 200);
-        assert_int_equal(scene.replayed + scene.losses + scene.on_cover,
+        assert_int_equal(solo->replayed + solo->losses + solo->on_cover,
                          replayed + losses + on_cover);
     }
 }
@@ -164,7 +165,7 @@ static void a_frame_that_kills_two_workers_goes_to_the_cpu(void **state)
     (void)state;
     open_scene(false, frame_10_is_poison);
     world_run(&scene, 10);
-    assert_true(scene.losses == 2 && scene.on_cover == 1);
+    assert_true(solo->losses == 2 && solo->on_cover == 1);
     world_close(&scene);
 }
 
@@ -181,17 +182,17 @@ static void a_lost_card_degrades_and_is_tried_slowly_until_it_returns(void **sta
     until_ns = scene.now_ns + 600 * NS_PER_S;
     world_run(&scene, 590 * 60);
     char reason[512];
-    card_explain(&scene.policy.card, reason, sizeof reason);
-    assert_int_equal(scene.policy.card.health, PYRA_HEALTH_DEGRADED);
+    health_explain(&solo->stream, reason, sizeof reason);
+    assert_int_equal(solo->stream.health, PYRA_HEALTH_DEGRADED);
     assert_mentions(reason, "error 719");
-    assert_int_equal(scene.late, 0);
+    assert_int_equal(solo->late, 0);
     assert_in_range(scene.worker_starts, 30, 64);
 
     world_run(&scene, 45 * 60);
-    const int on_cover = scene.on_cover;
+    const int on_cover = solo->on_cover;
     world_run(&scene, 60);
-    assert_int_equal(scene.on_cover, on_cover);
-    assert_int_equal(scene.policy.card.health, PYRA_HEALTH_RUNNING);
+    assert_int_equal(solo->on_cover, on_cover);
+    assert_int_equal(solo->stream.health, PYRA_HEALTH_RUNNING);
 }
 
 static void the_budget_allows_one_restart_a_second(void **state)
@@ -199,19 +200,19 @@ static void the_budget_allows_one_restart_a_second(void **state)
     (void)state;
     open_scene(true, healthy);
     for (int second = 0; second < 100; second++) {
-        world_kill(&scene, scene.policy.card.active);
+        world_kill(&scene, scene.card.active);
         world_run(&scene, 61);
     }
-    assert_true(scene.losses == 100 && scene.on_cover == 0);
+    assert_true(solo->losses == 100 && solo->on_cover == 0);
     bool was_degraded = false;
     for (int tenth = 0; tenth < 1000; tenth++) {
-        if (scene.policy.card.workers[scene.policy.card.active].state == RUNNER_READY)
-            world_kill(&scene, scene.policy.card.active);
+        if (scene.card.workers[scene.card.active].state == LIFE_READY)
+            world_kill(&scene, scene.card.active);
         world_run(&scene, 7);
-        was_degraded |= scene.policy.card.health == PYRA_HEALTH_DEGRADED;
+        was_degraded |= solo->stream.health == PYRA_HEALTH_DEGRADED;
     }
-    assert_true(was_degraded && scene.late == 0);
-    assert_in_range(scene.losses, 200, 220);
+    assert_true(was_degraded && solo->late == 0);
+    assert_in_range(solo->losses, 200, 220);
 }
 
 static void a_fault_in_the_host_moves_the_work_to_a_process(void **state)
@@ -222,9 +223,9 @@ static void a_fault_in_the_host_moves_the_work_to_a_process(void **state)
     scene.rules.workers = 1;
     scene.rules.in_process = true;
     assert_int_equal(world_open(&scene), PYRA_OK);
-    assert_true(scene.runners[0].is_thread);
+    assert_true(scene.workers[0].is_thread);
     world_run(&scene, 120);
-    assert_true(scene.late == 0 && scene.runners[0].is_alive && !scene.runners[0].is_thread);
+    assert_true(solo->late == 0 && scene.workers[0].is_alive && !scene.workers[0].is_thread);
 }
 
 static void frames_on_the_device_are_replayed_by_workers_or_fail(void **state)
@@ -233,8 +234,8 @@ static void frames_on_the_device_are_replayed_by_workers_or_fail(void **state)
     planned = (fate){FAILS, 340 * MS};
     for (int variant = 0; variant < 4; variant++) {
         world_init(&scene, true, variant == 3 ? frame_10_is_poison : strikes_frame_10_once);
-        scene.on_device = true;
-        scene.depth = 1;
+        solo->device_percent = 100;
+        solo->depth = 1;
         scene.rules.workers = variant == 1 || variant == 2 ? 1 : 2;
         scene.rules.in_process = variant == 2;
         if (variant == 1)
@@ -244,9 +245,16 @@ static void frames_on_the_device_are_replayed_by_workers_or_fail(void **state)
             world_kill(&scene, 0);
         world_run(&scene, 100);
         world_close(&scene);
-        assert_int_equal(scene.failed, ((const int[]){0, 0, 91, 1})[variant]);
-        assert_int_equal(scene.on_cover, 0);
+        assert_int_equal(solo->failed, ((const int[]){0, 0, 91, 1})[variant]);
+        assert_int_equal(solo->on_cover, 0);
     }
+}
+
+/* Behind the back of the engine, which then collects nothing. */
+static void submit(frame_job *job)
+{
+    stream_add(&solo->stream, job, scene.now_ns);
+    policy_dispatch(&scene.card, scene.now_ns);
 }
 
 static fate waits_for_the_hosts_kernels(world *self, int index, const runner_request *message)
@@ -264,15 +272,15 @@ static void the_hosts_own_long_kernels_are_no_hang(void **state)
     assert_int_equal(world_open(&scene), PYRA_OK);
     world_idle(&scene, 20 * NS_PER_S);
     frame_job job = {.number = 1, .deadline_ns = NEVER_NS, .route.mode = DEVICE_QUEUED};
-    policy_submit(&scene.policy, &job, scene.now_ns);
+    submit(&job);
     world_idle(&scene, 20 * NS_PER_S);
-    assert_true(stream_collect(&scene.policy.stream) && !job.failure && scene.losses == 0);
+    assert_true(stream_collect(&solo->stream) && !job.failure && solo->losses == 0);
     for (int frame = 0; frame < 2; frame++) {
         job = (frame_job){.number = 2, .deadline_ns = NEVER_NS};
-        policy_submit(&scene.policy, &job, scene.now_ns);
+        submit(&job);
         world_idle(&scene, 20 * NS_PER_S);
-        assert_non_null(stream_collect(&scene.policy.stream));
-        assert_int_equal(scene.losses > 0, frame); /* only the first can be behind that stream */
+        assert_non_null(stream_collect(&solo->stream));
+        assert_int_equal(solo->losses > 0, frame); /* only the first can be behind that stream */
     }
 }
 
@@ -281,10 +289,10 @@ static void a_refused_plan_leaves_the_engine_as_it_was(void **state)
     (void)state;
     open_scene(false, has_no_card);
     until_ns = scene.now_ns + 5 * MS;
-    assert_int_equal(world_reconfigure(&scene), PYRA_ERROR_MEMORY);
+    assert_int_equal(engine_reconfigure(solo), PYRA_ERROR_MEMORY);
     world_run(&scene, 1000);
-    assert_true(scene.on_cover == 0 && scene.losses == 0);
-    assert_int_equal(scene.policy.card.health, PYRA_HEALTH_RUNNING);
+    assert_true(solo->on_cover == 0 && solo->losses == 0);
+    assert_int_equal(solo->stream.health, PYRA_HEALTH_RUNNING);
     world_close(&scene);
 }
 
@@ -301,9 +309,9 @@ static fate strikes_one_setup(world *self, int index, const runner_request *mess
 static void run_with_state(int workers, inheritance inherits)
 {
     world_init(&scene, true, strikes_one_setup);
-    scene.has_state = true;
+    solo->has_state = true;
     scene.rules.workers = workers;
-    scene.inherits = inherits;
+    solo->inherits = inherits;
     troubled = 0;
     assert_int_equal(world_open(&scene), PYRA_OK);
     world_run(&scene, 30);
@@ -317,10 +325,10 @@ static void whoever_refuses_a_plan_the_state_and_the_workers_stay(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         run_with_state(cases[i][0], INHERITS_NONE);
         troubled = 1 << cases[i][1];
-        assert_int_equal(world_reconfigure(&scene), PYRA_ERROR_MEMORY);
+        assert_int_equal(engine_reconfigure(solo), PYRA_ERROR_MEMORY);
         world_run(&scene, 30);
         world_close(&scene);
-        assert_int_equal(scene.state_restarts, 0);
+        assert_int_equal(solo->state_restarts, 0);
         assert_int_equal(scene.worker_starts, cases[i][0]);
     }
 }
@@ -331,9 +339,9 @@ static void old_state_gives_way_to_a_plan_that_the_others_have_accepted(void **s
     planned = (fate){FAILS, 10 * MS};
     run_with_state(2, INHERITS_ALL);
     troubled = 1 << 0;
-    assert_int_equal(world_reconfigure(&scene), PYRA_OK);
+    assert_int_equal(engine_reconfigure(solo), PYRA_OK);
     world_run(&scene, 30);
-    assert_true(scene.state_restarts == 1 && scene.worker_starts == 2);
+    assert_true(solo->state_restarts == 1 && scene.worker_starts == 2);
 }
 
 static void state_is_inherited_as_asked(void **state)
@@ -341,9 +349,9 @@ static void state_is_inherited_as_asked(void **state)
     (void)state;
     for (int variant = 0; variant < 9; variant++) {
         run_with_state(variant / 3, (inheritance)(variant % 3));
-        assert_int_equal(world_reconfigure(&scene), PYRA_OK);
+        assert_int_equal(engine_reconfigure(solo), PYRA_OK);
         world_run(&scene, 30);
-        assert_int_equal(scene.state_restarts, scene.inherits != INHERITS_ALL);
+        assert_int_equal(solo->state_restarts, solo->inherits != INHERITS_ALL);
     }
 }
 
@@ -357,12 +365,12 @@ static void a_reconfiguration_waits_for_a_slow_worker_and_not_for_a_silent_one(v
         run_with_state(2, INHERITS_NONE);
         troubled = workers;
         const int64_t began_ns = scene.now_ns;
-        assert_int_equal(world_reconfigure(&scene), PYRA_OK);
+        assert_int_equal(engine_reconfigure(solo), PYRA_OK);
         assert_int_equal((scene.now_ns - began_ns) / NS_PER_S, count * (is_silent ? 2 : 20));
         world_run(&scene, 60);
         world_close(&scene);
-        assert_int_equal(scene.losses, is_silent ? count : 0);
-        assert_true(scene.late == 0 && scene.policy.card.health == PYRA_HEALTH_RUNNING);
+        assert_int_equal(solo->losses, is_silent ? count : 0);
+        assert_true(solo->late == 0 && solo->stream.health == PYRA_HEALTH_RUNNING);
     }
 }
 
@@ -375,8 +383,22 @@ static void a_reconfiguration_does_not_sit_out_a_long_hang_timeout(void **state)
     assert_int_equal(world_open(&scene), PYRA_OK);
     world_run(&scene, 11);
     const int64_t began_ns = scene.now_ns;
-    assert_int_equal(world_reconfigure(&scene), PYRA_OK);
-    assert_true(scene.now_ns - began_ns < 3 * NS_PER_S && scene.losses == 1);
+    assert_int_equal(engine_reconfigure(solo), PYRA_OK);
+    assert_true(scene.now_ns - began_ns < 3 * NS_PER_S && solo->losses == 1);
+}
+
+static void a_reconfiguration_waits_for_a_worker_that_may_write_lent_memory(void **state)
+{
+    (void)state;
+    planned = (fate){HANGS, 0};
+    for (int lends = 0; lends < 2; lends++) {
+        open_scene(true, strikes_frame_10_once);
+        solo->stream.work.has_lent_outputs = lends;
+        scene.longest_exit_ns = 1000 * NS_PER_S;
+        world_run(&scene, 11);
+        assert_int_equal(engine_reconfigure(solo), PYRA_OK);
+        assert_int_equal(solo->runners[0].is_stopped, !lends);
+    }
 }
 
 static void a_card_that_comes_later_is_found_and_delays_no_frame(void **state)
@@ -384,7 +406,7 @@ static void a_card_that_comes_later_is_found_and_delays_no_frame(void **state)
     (void)state;
     for (int variant = 0; variant < 8; variant++) {
         world_init(&scene, true, healthy);
-        scene.rules.seeks_cuda = scene.has_state = true;
+        scene.rules.seeks_cuda = solo->has_state = true;
         scene.rules.has_stand_in = variant & 1;
         scene.rules.workers = variant & 2 ? 1 : 2;
         scene.rules.restarts_per_minute = variant & 4 ? -1 : 60;
@@ -392,21 +414,21 @@ static void a_card_that_comes_later_is_found_and_delays_no_frame(void **state)
         assert_int_equal(world_open(&scene), PYRA_OK);
         world_run(&scene, 290 * 60);
         char reason[512];
-        card_explain(&scene.policy.card, reason, sizeof reason);
+        health_explain(&solo->stream, reason, sizeof reason);
         assert_mentions(reason, "on the CPU (error 719)");
-        assert_int_equal(scene.policy.card.health, PYRA_HEALTH_DEGRADED);
-        assert_int_equal(scene.policy.stream.last_winner, variant & 1 ? STAND_IN : COVER);
+        assert_int_equal(solo->stream.health, PYRA_HEALTH_DEGRADED);
+        assert_int_equal(solo->stream.last_winner, variant & 1 ? STAND_IN : COVER);
         assert_in_range(scene.probes, 10, 15);
 
         world_run(&scene, 41 * 60);
-        const int on_cpu = scene.on_cover;
+        const int on_cpu = solo->on_cover;
         world_run(&scene, 60);
         world_close(&scene);
-        assert_int_equal(scene.on_cover, on_cpu);
-        assert_int_equal(scene.policy.card.health, PYRA_HEALTH_RUNNING);
-        assert_int_equal(scene.runners[1].is_alive, variant < 2);
-        assert_true(scene.worst_latency_ns <= 5 * MS && scene.state_restarts == 1);
-        assert_int_equal(scene.replayed + scene.losses, 0);
+        assert_int_equal(solo->on_cover, on_cpu);
+        assert_int_equal(solo->stream.health, PYRA_HEALTH_RUNNING);
+        assert_int_equal(scene.workers[1].is_alive, variant < 2);
+        assert_true(solo->worst_latency_ns <= 5 * MS && solo->state_restarts == 1);
+        assert_int_equal(solo->replayed + solo->losses, 0);
     }
 }
 
@@ -415,12 +437,12 @@ static void a_suspended_host_blames_no_worker(void **state)
     (void)state;
     open_scene(true, healthy);
     frame_job job = {.number = 1, .deadline_ns = scene.now_ns + 33 * MS};
-    policy_submit(&scene.policy, &job, scene.now_ns);
-    policy_advance(&scene.policy, scene.now_ns += 3600 * NS_PER_S);
-    assert_int_equal(scene.losses, 0);
+    submit(&job);
+    policy_advance(&scene.card, scene.now_ns += 3600 * NS_PER_S);
+    assert_int_equal(solo->losses, 0);
     const runner_answer done = {.kind = ANSWER_DONE, .frame_number = 1};
-    policy_answered(&scene.policy, 0, &done, scene.now_ns += 3600 * NS_PER_S);
-    assert_in_range(scene.policy.stream.work.worker_usual_ns, MS, 3 * MS);
+    policy_answered(&solo->stream, 0, &done, scene.now_ns += 3600 * NS_PER_S);
+    assert_in_range(solo->stream.work.worker_usual_ns, MS, 3 * MS);
 }
 
 static fate hangs_in_checks(world *self, int index, const runner_request *message)
@@ -434,8 +456,8 @@ static void a_standby_that_is_stuck_is_found_before_it_is_needed(void **state)
     (void)state;
     open_scene(true, hangs_in_checks);
     world_run(&scene, 6 * 60);
-    assert_true(scene.losses == 1 && scene.replayed == 0);
-    assert_mentions(scene.incident_text, "no frame was held up");
+    assert_true(solo->losses == 1 && solo->replayed == 0);
+    assert_mentions(solo->incident_text, "no frame was held up");
 }
 
 int main(void)
@@ -460,6 +482,7 @@ int main(void)
         cmocka_unit_test(state_is_inherited_as_asked),
         cmocka_unit_test(a_reconfiguration_waits_for_a_slow_worker_and_not_for_a_silent_one),
         cmocka_unit_test(a_reconfiguration_does_not_sit_out_a_long_hang_timeout),
+        cmocka_unit_test(a_reconfiguration_waits_for_a_worker_that_may_write_lent_memory),
         cmocka_unit_test(a_card_that_comes_later_is_found_and_delays_no_frame),
         cmocka_unit_test(a_suspended_host_blames_no_worker),
         cmocka_unit_test(a_standby_that_is_stuck_is_found_before_it_is_needed),

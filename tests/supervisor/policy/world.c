@@ -1,105 +1,20 @@
 #include "world.h"
 
-#include "sizes.h"
-
-#define GARBAGE 0xbad
-#define BEAT_NS (WORKER_HEARTBEAT_MS * MS)
-
-static uint64_t compute(uint64_t state, uint64_t input)
-{
-    uint64_t seed = state * 31 + input;
-    return next_random(&seed);
-}
+#include "fake_workers.h"
 
 fate healthy(world *self, int index, const runner_request *message)
 {
-    (void)self;
-    return (fate){WORKS, message->kind == REQUEST_SETUP ? 200 * MS : index == COVER ? 5 * MS : MS};
-}
-
-static void begin_request(world *self, int index)
-{
-    fake_runner *runner = &self->runners[index];
-    const bool sets_up = runner->request_count > 0 && runner->requests[0].kind == REQUEST_SETUP;
-    fate chosen =
-        runner->request_count > 0 ? self->decide(self, index, runner->requests) : (fate){HANGS, 0};
-    if (sets_up && runner->on_cuda && self->now_ns < self->card_ns)
-        chosen = (fate){FAILS, 300 * MS};
-    runner->outcome = chosen.outcome;
-    runner->next_ns = chosen.outcome == HANGS ? NEVER_NS : self->now_ns + chosen.after_ns;
-    const bool beats = sets_up && !runner->is_thread && chosen.outcome != HANGS;
-    runner->beat_ns = beats ? self->now_ns + BEAT_NS : NEVER_NS;
-}
-
-static void on_send(void *user, int index, const runner_request *message)
-{
-    world *self = user;
-    fake_runner *runner = &self->runners[index];
-    assert_true(runner->is_alive && runner->request_count < (int)COUNT_OF(runner->requests));
-    if (message->kind == REQUEST_JOB) {
-        assert_true(runner->has_work && runner->memory == self->memory);
-        assert_true(message->route.mode == DEVICE_NONE || runner->on_cuda);
-        assert_true(message->route.mode == DEVICE_NONE ||
-                    runner->is_thread == self->rules.in_process);
-        assert_true(index == COVER || message->output < self->memory->slots.shared_outputs);
-    }
-    self->requests++;
-    runner->requests[runner->request_count++] = *message;
-    if (runner->request_count == 1)
-        begin_request(self, index);
-}
-
-static pyra_status on_start(void *user, int index, bool in_process, const runner_request *setup,
-                            pyra_error *error)
-{
-    world *self = user;
-    fake_runner *runner = &self->runners[index];
-    assert_true(!runner->is_stopped && runner->request_count == 0);
-    runner->offered = (buffers *)self->policy.stream.work.slots;
-    if (!runner->is_alive) {
-        const bool is_probe = self->policy.card.is_seeking && setup->on_cuda;
-        assert_false(is_probe && in_process);
-        self->probes += is_probe;
-        self->worker_starts += index != COVER && !is_probe;
-        if (!in_process && (int)(next_random(&self->seed) % 100) < self->spawn_failure_percent) {
-            strcpy(error->message, "cannot spawn");
-            return PYRA_ERROR_SYSTEM;
-        }
-        *runner = (fake_runner){.is_alive = true,
-                                .is_thread = in_process,
-                                .on_cuda = setup->on_cuda,
-                                .memory = runner->offered,
-                                .offered = runner->offered};
-    }
-    assert_int_equal(runner->on_cuda, setup->on_cuda);
-    assert_true(runner->has_work || setup->manner == SETUP_INSTEAD);
-    runner->has_work = setup->manner != SETUP_INSTEAD;
-    on_send(self, index, setup);
-    return PYRA_OK;
-}
-
-static void on_stop(void *user, int index)
-{
-    world *self = user;
-    fake_runner *runner = &self->runners[index];
-    assert_true(runner->is_alive);
-    runner->is_alive = false;
-    runner->is_stopped = true;
-    runner->next_ns =
-        self->now_ns + (int64_t)(next_random(&self->seed) % (uint64_t)self->longest_exit_ns);
-    runner->beat_ns = NEVER_NS;
-    if (runner->request_count > 0 && runner->requests[0].kind == REQUEST_SETUP)
-        self->losses += runner->has_served && index != COVER && runner->outcome != FAILS &&
-                        !(runner->outcome == HANGS && runner->is_thread);
-    else if (runner->request_count > 0 || self->is_reporting)
-        self->losses += !self->is_refusing;
-    else /* nothing is wrong with it */
-        assert_true(self->rules.has_stand_in && !runner->on_cuda && self->now_ns >= self->card_ns);
+    const int64_t frame_ns = message->kind == REQUEST_JOB ? LARGER(MS, self->asker->frame_ns) : MS;
+    return (fate){WORKS, message->kind == REQUEST_SETUP ? 200 * MS
+                         : index == COVER               ? 5 * MS
+                                                        : frame_ns};
 }
 
 static void on_event(void *user, const pyra_event *event)
 {
-    world *self = user;
+    fake_engine *self = user;
+    if (event->kind == PYRA_EVENT_HEALTH)
+        strncpy(self->health_text, event->message, sizeof self->health_text - 1);
     if (event->kind != PYRA_EVENT_INCIDENT)
         return;
     self->incidents++;
@@ -107,84 +22,7 @@ static void on_event(void *user, const pyra_event *event)
     strncpy(self->incident_text, event->message, sizeof self->incident_text - 1);
 }
 
-static void write_output(const fake_runner *runner, const runner_request *message, uint64_t pixels)
-{
-    runner->memory->outputs[message->output] = pixels;
-    runner->memory->device[message->route.worker] = pixels;
-}
-
-static void take_up(const world *self, fake_runner *runner, setup_manner manner)
-{
-    runner->memory = runner->offered;
-    runner->has_served = runner->has_work = true;
-    if (manner != SETUP_INHERITING)
-        runner->state = GARBAGE;
-    else if (self->inherits == INHERITS_PART)
-        runner->state = 0;
-}
-
-static runner_answer carry_out(world *self, fake_runner *runner, const runner_request *message)
-{
-    if (runner->outcome == FAILS)
-        return (runner_answer){
-            .kind = ANSWER_REFUSED, .status = PYRA_ERROR_MEMORY, .text = "error 719"};
-    if (message->kind == REQUEST_SETUP)
-        take_up(self, runner, message->manner);
-    if (message->kind != REQUEST_JOB)
-        return (runner_answer){.kind =
-                                   message->kind == REQUEST_SETUP ? ANSWER_READY : ANSWER_CHECKED,
-                               .elapsed_ns = runner == &self->runners[COVER] ? 5 * MS : MS};
-    runner_answer done = {.kind = ANSWER_DONE, .frame_number = message->frame_number};
-    const uint64_t input = runner->memory->inputs[message->input];
-    runner->state = compute(self->has_state && !message->restart_state ? runner->state : 0, input);
-    if (runner->outcome == CORRUPTS && message->verify)
-        runner->state = GARBAGE;
-    if (message->verify && (runner->outcome == CORRUPTS || input != message->frame_number)) {
-        strcpy(done.text, "they differ");
-        self->thread_mismatches += runner->is_thread && message->frame_number > self->delivered;
-    }
-    write_output(runner, message, runner->state);
-    return done;
-}
-
-static void let_act(world *self, int index)
-{
-    fake_runner *runner = &self->runners[index];
-    const bool sets_up = runner->request_count > 0 && runner->requests[0].kind == REQUEST_SETUP;
-    const bool refuses = runner->outcome == FAILS && sets_up && runner->has_served;
-    assert_true((runner->memory->is_mapped && (!sets_up || runner->offered->is_mapped)) ||
-                !runner->is_thread);
-    self->is_reporting = true;
-    if (runner->is_stopped) {
-        /* With its last breath it writes to every buffer that it was given. */
-        for (int i = 0; i < runner->request_count; i++)
-            if (runner->requests[i].kind == REQUEST_JOB)
-                write_output(runner, &runner->requests[i], GARBAGE);
-        *runner = (fake_runner){.next_ns = NEVER_NS, .beat_ns = NEVER_NS};
-        policy_exited(&self->policy, index, "it was killed");
-    } else if (runner->beat_ns < runner->next_ns) {
-        runner->beat_ns += BEAT_NS;
-        policy_answered(&self->policy, index, &(runner_answer){.kind = ANSWER_ALIVE}, self->now_ns);
-    } else if (runner->outcome == DIES) {
-        policy_hung_up(&self->policy, index, self->now_ns);
-    } else if ((runner->outcome == FAILS && !refuses) || runner->outcome == BABBLES) {
-        const runner_answer last = {.kind = runner->outcome == FAILS ? ANSWER_FAILED : ANSWER_DONE,
-                                    .status = PYRA_ERROR_MEMORY,
-                                    .text = "error 719"};
-        policy_answered(&self->policy, index, &last, self->now_ns);
-    } else {
-        const runner_request message = runner->requests[0];
-        const runner_answer reply = carry_out(self, runner, &message);
-        memmove(runner->requests, runner->requests + 1,
-                (size_t)--runner->request_count * sizeof message);
-        begin_request(self, index);
-        self->is_refusing = refuses;
-        policy_answered(&self->policy, index, &reply, self->now_ns);
-    }
-    self->is_reporting = self->is_refusing = false;
-}
-
-static void release_held(world *self)
+static void release_held(fake_engine *self)
 {
     if (self->held_output != NO_SLOT)
         assert_true(self->memory->outputs[self->held_output] == self->last_pixels);
@@ -192,27 +30,26 @@ static void release_held(world *self)
     self->held_output = NO_SLOT;
 }
 
-static void consume(world *self, const frame_job *result)
+static void consume(fake_engine *self, const frame_job *result)
 {
-    const int64_t latency_ns = self->now_ns - result->due_ns;
+    const int64_t latency_ns = self->world->now_ns - result->due_ns;
     const uint64_t number = ++self->delivered;
+    const bool on_device = result->route.mode != DEVICE_NONE;
     assert_int_equal(result->number, number);
-    for (int slot = 0; slot < WORLD_QUEUE; slot++)
-        if (self->memory->inputs[slot] == number)
-            slot_release(&self->memory->slots.inputs, slot);
+    slot_release(&self->memory->slots.inputs, result->input);
     release_held(self);
     self->failed += result->failure != NULL;
+    self->failed_on_host += result->failure && !on_device;
     if (result->failure)
         return;
     const bool restarted = result->flags & PYRA_FRAME_STATE_RESTARTED;
-    assert_true(restarted || !self->has_state || !self->is_fresh || number == 1);
-    const bool continues = self->has_state && !restarted && number > 1;
-    self->last_pixels = compute(continues ? self->last_pixels : 0, number);
+    const bool is_first = self->stream.collected == 1;
+    assert_true(restarted || !self->has_state || !self->is_fresh || is_first);
+    const bool continues = self->has_state && !restarted && !is_first;
+    self->last_pixels = fake_compute(continues ? self->last_pixels : 0, number);
     assert_true(self->memory->outputs[result->output] == self->last_pixels);
-    if (self->on_device) {
-        assert_true(self->memory->device[result->route.worker] == self->last_pixels);
-        assert_int_equal(result->route.worker, self->policy.card.active);
-    }
+    if (on_device)
+        assert_true(self->memory->device[result->input][result->route.worker] == self->last_pixels);
     self->held_output = result->output;
     self->is_fresh = false;
     self->state_restarts += restarted;
@@ -220,80 +57,129 @@ static void consume(world *self, const frame_job *result)
     self->on_cover += (result->flags & PYRA_FRAME_ON_CPU) != 0;
     self->late += self->deadline_ns > 0 && latency_ns > self->deadline_ns;
     self->worst_latency_ns = LARGER(self->worst_latency_ns, latency_ns);
+    if (self->delivered == self->quota)
+        release_held(self);
+}
+
+static int free_input(const fake_engine *self)
+{
+    return slot_find(&self->memory->slots.inputs, 0, self->memory->slots.inputs.count);
+}
+
+/* When it can submit its next frame. */
+static int64_t submit_ns(const fake_engine *self)
+{
+    return self->is_open && self->submitted < self->quota &&
+                   self->submitted - self->delivered < (uint64_t)self->depth &&
+                   free_input(self) != NO_SLOT
+               ? self->tick_ns
+               : NEVER_NS;
+}
+
+static void submit(fake_engine *self)
+{
+    const int64_t now_ns = self->world->now_ns, due_ns = self->period_ns ? self->tick_ns : now_ns;
+    const int slot = free_input(self);
+    const bool on_device = self->device_percent > 0 &&
+                           (int)(next_random(&self->world->seed) % 100) < self->device_percent;
+    frame_job *job = &self->jobs[self->submitted % MAX_DEPTH];
+    self->tick_ns += self->period_ns;
+    self->memory->inputs[slot] = ++self->submitted;
+    *job = (frame_job){.number = self->submitted,
+                       .due_ns = due_ns,
+                       .input = slot_hold(&self->memory->slots.inputs, slot),
+                       .deadline_ns = self->deadline_ns ? due_ns + self->deadline_ns : NEVER_NS,
+                       .drill = self->submitted == self->drilled_frame ? PYRA_DRILL_TRAP : 0,
+                       .verify = self->verifies,
+                       .route.mode = on_device ? DEVICE_AWAITED : DEVICE_NONE};
+    stream_add(&self->stream, job, now_ns);
+}
+
+/* Does what the engines can do now, and returns whether there was anything. */
+static bool move_frames(world *self)
+{
+    bool has_moved = false, has_submitted = false;
+    FOR_EACH_ENGINE (engine, self) {
+        if (engine->is_listed && engine->stream.is_leaving && policy_has_left(&engine->stream)) {
+            stream_remove(&engine->stream);
+            engine->is_listed = false;
+        }
+        for (const frame_job *result = NULL;
+             engine->delivered < engine->quota && (result = stream_collect(&engine->stream));
+             has_moved = true)
+            consume(engine, result);
+        for (; submit_ns(engine) <= self->now_ns; has_submitted = true)
+            submit(engine);
+    }
+    if (has_submitted)
+        policy_dispatch(&self->card, self->now_ns);
+    return has_moved || has_submitted;
 }
 
 /* It changes with anything that the policy does. */
-static uint64_t count_deeds(const world *self)
+static uint64_t count_deeds(world *self)
 {
-    const policy *judge = &self->policy;
-    uint64_t deeds = judge->stream.oldest + judge->card.health + judge->has_open_case;
-    for (int index = 0; index < RUNNER_COUNT; index++)
-        deeds = deeds * 31 + judge->stream.queues[index].runner->state;
-    return deeds * 31 + (uint64_t)(self->requests + self->probes + self->worker_starts);
+    uint64_t deeds =
+        (uint64_t)self->requests + (uint64_t)self->probes + (uint64_t)self->worker_starts;
+    FOR_EACH_STREAM (stream, &self->card) {
+        deeds = deeds * 31 + stream->oldest + stream->health + stream->has_open_case;
+        for (int index = 0; index < RUNNER_COUNT; index++)
+            deeds = deeds * 31 + stream->runners[index].state;
+    }
+    return deeds;
 }
 
 static bool acts_at(world *self, int64_t time_ns)
 {
     const uint64_t before = count_deeds(self);
-    policy_advance(&self->policy, self->now_ns = time_ns);
+    policy_advance(&self->card, self->now_ns = time_ns);
     return count_deeds(self) != before;
 }
 
 /* Goes to the next thing that happens, or to `limit_ns`. There must be one or the other. */
 static void step(world *self, int64_t limit_ns)
 {
-    if (self->is_restless && acts_at(self, self->now_ns))
+    if (move_frames(self) || (self->is_restless && acts_at(self, self->now_ns)))
         return;
-    int64_t next_ns = SMALLER(limit_ns, self->policy.wake_ns);
-    int actor = NOBODY;
-    for (int index = 0; index < RUNNER_COUNT; index++) {
-        const fake_runner *runner = &self->runners[index];
-        if (SMALLER(runner->next_ns, runner->beat_ns) < next_ns) {
-            next_ns = SMALLER(runner->next_ns, runner->beat_ns);
-            actor = index;
-        }
+    int64_t next_ns = SMALLER(limit_ns, self->card.wake_ns);
+    FOR_EACH_ENGINE (engine, self) {
+        const int64_t tick_ns = submit_ns(engine);
+        next_ns = SMALLER(next_ns, tick_ns);
     }
+    const int64_t actor_ns = fake_next_ns(self);
+    const bool has_actor = actor_ns < next_ns;
+    next_ns = SMALLER(next_ns, actor_ns);
     assert_true(next_ns < 100000 * NS_PER_S);
     if (self->is_restless && next_ns > self->now_ns)
         assert_false(acts_at(self, next_ns - 1));
     self->now_ns = LARGER(self->now_ns, next_ns);
-    if (actor != NOBODY)
-        let_act(self, actor);
-    if (actor != NOBODY || self->now_ns >= self->policy.wake_ns)
-        policy_advance(&self->policy, self->now_ns);
-    assert_true(self->policy.wake_ns > self->now_ns);
+    if (has_actor)
+        fake_act(self);
+    if (has_actor || self->now_ns >= self->card.wake_ns)
+        policy_advance(&self->card, self->now_ns);
+    assert_true(self->card.wake_ns > self->now_ns);
+}
+
+void engine_drain(fake_engine *self)
+{
+    while (self->delivered < self->quota)
+        step(self->world, NEVER_NS);
+}
+
+void world_feed(world *self, int frames)
+{
+    FOR_EACH_ENGINE (engine, self) {
+        if (engine->delivered == engine->quota)
+            engine->tick_ns = self->now_ns;
+        engine->quota += engine->is_open ? (uint64_t)frames : 0;
+    }
 }
 
 void world_run(world *self, int frames)
 {
-    const uint64_t last = self->submitted + (uint64_t)frames;
-    slot_pool *inputs = &self->memory->slots.inputs;
-    self->tick_ns = self->now_ns;
-    while (self->delivered < last) {
-        const int slot = slot_find(inputs, 0, inputs->count);
-        const bool has_room = self->submitted < last && slot != NO_SLOT &&
-                              self->submitted - self->delivered < (uint64_t)self->depth;
-        const frame_job *result = stream_collect(&self->policy.stream);
-        if (result) {
-            consume(self, result);
-        } else if (has_room && self->tick_ns <= self->now_ns) {
-            const int64_t due_ns = self->period_ns ? self->tick_ns : self->now_ns;
-            frame_job *job = &self->jobs[self->submitted % MAX_DEPTH];
-            self->tick_ns += self->period_ns;
-            self->memory->inputs[slot] = ++self->submitted;
-            *job = (frame_job){.number = self->submitted,
-                               .due_ns = due_ns,
-                               .input = slot_hold(inputs, slot),
-                               .deadline_ns =
-                                   self->deadline_ns ? due_ns + self->deadline_ns : NEVER_NS,
-                               .verify = self->verifies,
-                               .route.mode = self->on_device ? DEVICE_AWAITED : DEVICE_NONE};
-            policy_submit(&self->policy, job, self->now_ns);
-        } else {
-            step(self, has_room ? self->tick_ns : NEVER_NS);
-        }
-    }
-    release_held(self);
+    world_feed(self, frames);
+    FOR_EACH_ENGINE (engine, self)
+        engine_drain(engine);
 }
 
 void world_idle(world *self, int64_t duration_ns)
@@ -304,41 +190,40 @@ void world_idle(world *self, int64_t duration_ns)
 
 void world_kill(world *self, int index)
 {
-    if (!self->runners[index].is_alive)
+    if (!self->workers[index].is_alive)
         return;
-    self->runners[index].outcome = DIES;
-    self->is_reporting = true;
-    policy_hung_up(&self->policy, index, self->now_ns);
+    self->workers[index].was_killed = self->is_reporting = true;
+    policy_worker_failed(&self->card, index, NULL, self->now_ns);
     self->is_reporting = false;
-    policy_advance(&self->policy, self->now_ns);
+    policy_advance(&self->card, self->now_ns);
 }
 
-static pyra_status set_up(world *self, buffers *memory)
+static pyra_status set_up(fake_engine *self, buffers *memory)
 {
     const stream_work work = {.slots = &memory->slots,
                               .depth = self->depth,
+                              .threads = 1,
                               .has_state = self->has_state,
                               .deadline_ns = self->deadline_ns,
                               .start_timeout_ns = 60 * NS_PER_S};
-    policy_set_up(&self->policy, &work, self->inherits, self->now_ns);
-    while (self->policy.setup.phase != PHASE_DONE)
-        step(self, NEVER_NS);
-    return self->policy.setup.status;
+    policy_set_up(&self->stream, &work, self->inherits, self->world->now_ns);
+    while (self->stream.setup.phase != PHASE_DONE)
+        step(self->world, NEVER_NS);
+    return self->stream.setup.status;
 }
 
-pyra_status world_reconfigure(world *self)
+pyra_status engine_reconfigure(fake_engine *self)
 {
+    engine_drain(self);
+    assert_true(self->generation < (int)COUNT_OF(self->generations));
     buffers *previous = self->memory, *next = &self->generations[self->generation++];
-    const int spare = self->rules.workers > 0 ? self->depth : 0, queue = self->depth + 1;
+    const int spare = self->world->rules.workers > 0 ? self->depth : 0, queue = self->depth + 1;
     *next = (buffers){.slots = {.inputs.count = queue,
                                 .outputs.count = queue + 2 * spare,
                                 .shared_outputs = queue + spare},
                       .is_mapped = true};
-    const policy_stream *stream = &self->policy.stream;
-    const int winner = stream->last_winner;
-    const bool has_bearer = self->has_state && winner != NOBODY &&
-                            stream->queues[winner].is_in_step &&
-                            !card_is_retiring(stream->card, winner);
+    const policy_stream *stream = &self->stream;
+    const int bearer = stream_bearer(stream), losses = self->losses;
     const pyra_status status = set_up(self, next);
     if (status == PYRA_OK)
         self->memory = next;
@@ -346,41 +231,85 @@ pyra_status world_reconfigure(world *self)
         (status == PYRA_OK ? previous : next)->is_mapped = false;
     self->is_fresh |= status == PYRA_OK && self->inherits != INHERITS_ALL;
     /* A refusal costs the effect state only if its runner is lost too. */
-    if (status != PYRA_OK && has_bearer && stream->queues[winner].runner->state == RUNNER_READY)
-        assert_true(self->runners[winner].state == self->last_pixels &&
-                    stream->queues[winner].is_in_step && self->runners[winner].has_work);
+    if (status != PYRA_OK && bearer != NOBODY && stream->runners[bearer].state == LIFE_READY &&
+        (losses == self->losses || !self->world->rules.is_shared))
+        assert_true(self->runners[bearer].state == self->last_pixels &&
+                    stream->queues[bearer].is_in_step && self->runners[bearer].has_work);
     return status;
+}
+
+pyra_status engine_join(fake_engine *self)
+{
+    stream_init(&self->stream, &self->world->card, self, &(event_sink){on_event, self});
+    self->is_listed = true;
+    self->memory = NULL;
+    self->held_output = NO_SLOT;
+    self->losses = self->incidents = self->thread_mismatches = 0;
+    const pyra_status status = engine_reconfigure(self);
+    self->is_open = status == PYRA_OK;
+    /* Before its open has returned, an engine can lose a runner that was ready. */
+    self->losses = (int)self->stream.recoveries;
+    if (status != PYRA_OK && self->world->card.has_opened)
+        engine_leave(self);
+    return status;
+}
+
+void engine_leave(fake_engine *self)
+{
+    self->is_open = false;
+    self->quota = self->delivered = self->submitted;
+    policy_leave(&self->stream, self->world->now_ns);
+    while (self->stream.runners[COVER].state != LIFE_ABSENT)
+        step(self->world, NEVER_NS);
+    if (self->memory) /* the policy must not touch them again */
+        memset(&self->memory->slots, 0xff, sizeof self->memory->slots);
+}
+
+fake_engine *world_add(world *self, bool is_paced)
+{
+    fake_engine *engine = &self->engines[self->engine_count++];
+    memset(engine, 0, offsetof(fake_engine, stream));
+    engine->world = self;
+    engine->period_ns = is_paced ? NS_PER_S / 60 : 0;
+    engine->deadline_ns = 2 * engine->period_ns;
+    engine->depth = 4;
+    for (int index = 0; index < RUNNER_COUNT; index++)
+        engine->runners[index].next_ns = engine->runners[index].beat_ns = NEVER_NS;
+    self->rules.is_shared = self->engine_count > 1;
+    return engine;
 }
 
 void world_init(world *self, bool is_paced, fate (*decide)(world *, int, const runner_request *))
 {
-    memset(self, 0, offsetof(world, generations));
-    memset(&self->memory, 0, sizeof *self - offsetof(world, memory));
-    self->period_ns = is_paced ? NS_PER_S / 60 : 0;
-    self->deadline_ns = 2 * self->period_ns;
-    self->rules = (card_rules){
-        .workers = 2, .on_cuda = true, .restarts_per_minute = 60, .hang_timeout_ns = 500 * MS};
-    self->depth = 4;
+    memset(self, 0, offsetof(world, engines));
+    self->rules = (card_rules){.workers = 2,
+                               .on_cuda = true,
+                               .cores = 1,
+                               .restarts_per_minute = 60,
+                               .hang_timeout_ns = 500 * MS};
     self->decide = decide;
     self->longest_exit_ns = 100 * MS;
-    self->held_output = NO_SLOT;
     self->now_ns = NS_PER_S;
-    for (int index = 0; index < RUNNER_COUNT; index++)
-        self->runners[index].next_ns = self->runners[index].beat_ns = NEVER_NS;
+    self->workers[0].exit_ns = self->workers[1].exit_ns = NEVER_NS;
+    world_add(self, is_paced);
 }
 
 pyra_status world_open(world *self)
 {
-    policy_init(&self->policy, &self->rules, &(policy_actions){on_start, on_send, on_stop, self},
-                &(event_sink){on_event, self});
-    return world_reconfigure(self);
+    const policy_actions actions = fake_actions(self);
+    card_init(&self->card, &self->rules, &actions);
+    pyra_status status = PYRA_OK;
+    FOR_EACH_ENGINE (engine, self)
+        status = status == PYRA_OK ? engine_join(engine) : status;
+    return status;
 }
 
-static bool is_at_rest(const world *self)
+static bool is_at_rest(world *self)
 {
-    for (int index = 0; index < RUNNER_COUNT; index++)
-        if (self->runners[index].is_stopped || self->policy.stream.queues[index].count > 0)
-            return false;
+    FOR_EACH_ENGINE (engine, self)
+        for (int index = 0; index < RUNNER_COUNT && engine->is_listed; index++)
+            if (engine->runners[index].is_stopped || engine->stream.queues[index].count > 0)
+                return false;
     return true;
 }
 
@@ -388,9 +317,13 @@ void world_close(world *self)
 {
     while (!is_at_rest(self))
         step(self, NEVER_NS);
-    for (int slot = 0; slot < WORLD_SLOTS; slot++)
-        assert_int_equal(
-            self->memory->slots.inputs.holds[slot] + self->memory->slots.outputs.holds[slot], 0);
-    assert_int_equal(self->policy.stream.recoveries, self->losses);
-    assert_int_equal(self->incidents, self->losses + self->thread_mismatches);
+    FOR_EACH_ENGINE (engine, self) {
+        if (!engine->is_open)
+            continue;
+        const frame_slots *slots = &engine->memory->slots;
+        for (int slot = 0; slot < WORLD_SLOTS; slot++)
+            assert_int_equal(slots->inputs.holds[slot] + slots->outputs.holds[slot], 0);
+        assert_int_equal(engine->stream.recoveries, engine->losses);
+        assert_int_equal(engine->incidents, engine->losses + engine->thread_mismatches);
+    }
 }

@@ -1,0 +1,8 @@
+add_executable(bench-cameras cameras.c camera_bank.c ../pipeline/frames.c)
+target_include_directories(bench-cameras PRIVATE ../pipeline ../../engine/base)
+target_link_libraries(bench-cameras PRIVATE pyrapipe m)
+add_dependencies(bench-cameras pyra_plugins)
+if(NOT PYRAPIPE_SANITIZE)
+    add_test(NAME bench-cameras-rehearsal COMMAND bench-cameras rehearse)
+    set_tests_properties(bench-cameras-rehearsal PROPERTIES TIMEOUT 600)
+endif()
