@@ -324,7 +324,7 @@ PYRA_PIXEL void finish(const pyra_constants *k, const pyra_site *at, const pyra_
 }
 
 PYRA_EFFECT(.name = "clean", .help = "measures the noise and removes it, following motion",
-            .history_frames = 256, .default_levels = default_levels,
+            .keeps_tone = 1, .history_frames = 256, .default_levels = default_levels,
             .parameters =
                 {
                     [STRENGTH] = {"strength",

@@ -127,7 +127,7 @@ PYRA_PIXEL void finish(const pyra_constants *k, const pyra_site *at, const pyra_
 }
 
 PYRA_EFFECT(.name = "denoise", .help = "removes noise over space and time, without trails",
-            .history_frames = HISTORY_FRAMES,
+            .keeps_tone = 1, .history_frames = HISTORY_FRAMES,
             .parameters = {
                 [SIGMA] = {"sigma", "standard deviation of the input's noise", 0, 1, 0.02, 0},
                 [TEMPORAL] = {"temporal", "length of the memory; 0 is spatial only", 0, 1, 1, 0},

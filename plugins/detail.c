@@ -44,6 +44,7 @@ PYRA_PIXEL void finish(const pyra_constants *k, const pyra_site *at, const pyra_
 }
 
 PYRA_EFFECT(.name = "detail", .help = "strengthens faint detail without halos at edges",
+            .keeps_tone = 1,
             .parameters = {
                 [GAIN] = {"gain", "factor for faint detail; a list runs from the finest level", 0,
                           100, 2, PYRA_PARAMETER_LIST},

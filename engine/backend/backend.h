@@ -7,9 +7,10 @@
 #include "plan.h"
 #include "route.h"
 #include "slices.h"
+#include "state_source.h"
 
 #define BACKEND_MAX_LANES 16
-#define MAX_HOST_SPANS (1 + PYRA_MAX_BUFFERS)
+#define MAX_HOST_SPANS (2 + PYRA_MAX_BUFFERS)
 
 /* The buffers are 64-byte aligned, laid out as the plan says, and the back end's until `finish`
  * has returned for the job. It never writes the input. */
@@ -21,6 +22,8 @@ typedef struct backend_job {
     int restart_state; /* effects see no earlier frame; implied for a back end's first job */
     int verify;        /* compute twice from the same state, and check the copies */
     pyra_drill drill;  /* one that this back end cannot have is ignored */
+    state_source source;
+    int vault_file; /* with STATE_IN_VAULT; read during `start` on CUDA, and else until the end */
     /* CUDA only. */
     frame_route route; /* with a mode, buffers of the device table replace `input` and `output` */
     slice_gauge gauge; /* for one who copies the output while it arrives; or zeros */
@@ -34,7 +37,25 @@ typedef struct backend_result {
     bool has_readings;    /* not for a job that is only queued, until an earlier one has run */
     /* By the place in the chain. For a job that is only queued, they are an earlier frame's. */
     float readings[PYRA_MAX_STEPS][PYRA_MAX_READINGS];
+    int cell;            /* that has the state after this job */
+    bool has_lost_state; /* the job's source could not be had or failed its check */
 } backend_result;
+
+/* All zeros keep the state where nobody else can reach it. The memory outlives the back end. */
+typedef struct state_options {
+    int vault_cells; /* at most, in a vault of its own */
+    uint8_t *host_cells;
+    int host_cell_count;
+    bool works_in_host_cells; /* the cover */
+    uint8_t *board;           /* BOARD_BYTES */
+    bool fills_board;         /* after each job: a rung below the full chain */
+} state_options;
+
+typedef struct checkpoint_order {
+    uint64_t frame_number;
+    int cell, host_cell;
+    const atomic_bool *is_called_off;
+} checkpoint_order;
 
 typedef struct host_span {
     void *data;
@@ -52,6 +73,7 @@ typedef struct backend_options {
     int span_count;
     const device_table *devices; /* may be NULL; read during open */
     const char *cpu_tier;        /* "baseline", "avx2" or "avx512"; NULL: the best that runs here */
+    state_options state;
 } backend_options;
 
 typedef struct backend backend;
@@ -69,8 +91,12 @@ struct backend {
     void (*close)(backend *self); /* waits for the hardware to let go of the jobs' buffers */
     pyra_backend kind;
     char description[320]; /* "NVIDIA H100 (sm_90)", "avx2, 4 threads" */
+    /* Its cells, and the file of their vault or else -1. They change with the job after `shed`. */
+    int cell_count, vault_file;
 
     /* These are NULL for the CPU. The last two belong to the thread that starts jobs. */
+    /* From a third thread, beside jobs but not beside `shed`. Whether the host's cell is whole. */
+    bool (*save)(backend *self, const checkpoint_order *order);
     uint64_t (*device_used_bytes)(backend *self); /* by every process */
     /* Uploads the start of a job's input, which is all that is read of `job`. If another job is
      * started instead, no harm is done. */
@@ -89,6 +115,15 @@ pyra_status cpu_backend_open(const frame_plan *plan, const backend_options *opti
                              backend **opened, pyra_error *error);
 pyra_status cuda_backend_open(const frame_plan *plan, const backend_options *options,
                               backend **opened, pyra_error *error);
+
+/* On the CPU: takes and gives the frames of `whole`, and computes `half`. It has one lane. */
+pyra_status halved_backend_open(const frame_plan *whole, const frame_plan *half,
+                                const backend_options *options, backend **opened,
+                                pyra_error *error);
+
+/* With no job under way: puts the summaries of the job's source on the board. False where
+ * they are lost. */
+bool cpu_backend_fill_board(backend *self, const backend_job *job);
 
 /* Whether this build has CUDA and the machine a driver, working or not. It initialises nothing. */
 bool cuda_driver_exists(void);

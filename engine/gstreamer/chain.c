@@ -62,6 +62,10 @@ static pyra_status configure(GstPyrapipe *self, const GstVideoInfo *info, const 
     config.on_event = post_event;
     config.user = self;
     describe_video(&config, info);
+    /* Frames go through one at a time, so each has one period. */
+    if (config.if_late == PYRA_IF_LATE_REDUCE && info->fps_n > 0)
+        config.deadline_ns =
+            (int64_t)gst_util_uint64_scale_int(GST_SECOND, info->fps_d, info->fps_n);
     pyra_status status = check_fits_a_filter(&config, error);
     if (status == PYRA_OK && self->engine) {
         status = pyra_reconfigure(self->engine, &config, error);

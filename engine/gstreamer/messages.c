@@ -59,6 +59,7 @@ GstStructure *describe_stats(pyra_engine *engine)
         {"frames-on-cuda", stats.frames_on_cuda},
         {"frames-on-cpu", stats.frames_on_cpu},
         {"replayed", stats.replayed},
+        {"reduced", stats.reduced},
         {"recoveries", stats.recoveries},
         {"mismatches", stats.mismatches},
         {"latency-p50-ns", (guint64)stats.latency_p50_ns},

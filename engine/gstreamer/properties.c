@@ -18,6 +18,10 @@ static const GEnumValue filters[] = {{PYRA_FILTER_BINOMIAL5, "1 4 6 4 1", "binom
                                      {PYRA_FILTER_BINOMIAL3, "1 2 1", "binomial3"},
                                      {0}};
 
+static const GEnumValue if_lates[] = {{PYRA_IF_LATE_EXACT, "is exact, and late", "exact"},
+                                      {PYRA_IF_LATE_REDUCE, "gives way to a cheaper one", "reduce"},
+                                      {0}};
+
 /* Fields of pyra_config that are an int, a flag or an enum. */
 static const struct setting {
     const char *name, *help;
@@ -41,6 +45,8 @@ static const struct setting {
     {"threads", "Threads on the CPU; 0 is one for each core", NUMBER(threads, G_MAXINT)},
     {"isolation", "Which process does the work",
      CHOICE(isolation, "GstPyrapipeIsolation", isolations)},
+    {"if-late", "A frame that takes longer than the frame rate allows",
+     CHOICE(if_late, "GstPyrapipeIfLate", if_lates)},
     {"verify", "Compute every Nth frame twice and compare; 0 is none",
      NUMBER(verify_every, G_MAXINT)},
 };

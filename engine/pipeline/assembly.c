@@ -16,7 +16,8 @@ static pyra_status fill_assembly(assembly *self, const pyra_config *config,
         RETURN_IF_FAILED(chain_parse(&self->chain, self->catalog, config->effects, error));
     }
     RETURN_IF_FAILED(workload_create(&self->work, config, &self->chain, extras, error));
-    RETURN_IF_FAILED(plan_constants(&self->work.plan, &self->chain, self->constants, error));
+    RETURN_IF_FAILED(ladder_constants(&self->work.ladder, &self->work.plan, &self->chain,
+                                      self->constants, error));
     self->slots = workload_slots(&self->work);
     self->loan_count = self->slots.inputs.count + self->work.config.queue_frames;
     self->loans = calloc((size_t)self->loan_count, sizeof *self->loans);

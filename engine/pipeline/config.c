@@ -27,7 +27,7 @@
     X(size) X(rate_num) X(rate_den) X(deadline_ns) X(timing) X(overrun) X(underrun) \
     X(queue_frames) X(backend) X(device) X(threads) X(isolation) X(no_standby) X(verify_every) \
     X(restarts_per_minute) X(hang_timeout_ns) X(on_event) X(user) X(reserved) \
-    X(shared_device)
+    X(shared_device) X(if_late) X(no_checkpoints)
 /* clang-format on */
 
 /* A caller's padding may hold anything, so it can never become a field, and an older library would
@@ -130,6 +130,7 @@ static pyra_status check_ranges(const pyra_config *config, pyra_error *error)
         FIELD(timing, PYRA_TIMING_RECORDED),
         FIELD(overrun, PYRA_OVERRUN_DROP_NEWEST),
         FIELD(underrun, PYRA_UNDERRUN_REPEAT),
+        FIELD(if_late, PYRA_IF_LATE_REDUCE),
         FIELD(queue_frames, PYRA_MAX_QUEUE_FRAMES),
         FIELD(backend, PYRA_BACKEND_CPU),
         FIELD(device, INT32_MAX),

@@ -16,7 +16,8 @@ static pyra_status commit_chain(pyra_engine *engine, const effect_chain *changed
 {
     assembly *current = engine->assembly;
     if (status == PYRA_OK)
-        status = plan_constants(&current->work.plan, changed, current->constants, error);
+        status = ladder_constants(&current->work.ladder, &current->work.plan, changed,
+                                  current->constants, error);
     if (status == PYRA_OK)
         current->chain = *changed;
     engine_unlock(engine);

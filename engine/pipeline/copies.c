@@ -85,7 +85,8 @@ static void copy_part_in(void *user, int task, int thread)
     for (int i = 0; i < copy->plan->input_count; i++)
         copy_part(&copy->plan->inputs[i], copy->inputs[i], copy->slot, NULL, begin);
     if (copy->listener &&
-        (copy->copied_bytes[begin / copy->slice_bytes] += TASK_BYTES) == copy->slice_bytes)
+        atomic_fetch_add(&copy->copied_bytes[begin / copy->slice_bytes], TASK_BYTES) + TASK_BYTES ==
+            copy->slice_bytes)
         tell_whole_slices(copy);
 }
 

@@ -253,7 +253,7 @@ void engine_submit(pyra_engine *engine, loan *lent, frame_route route)
 {
     const assembly *current = engine->assembly;
     memcpy(frame_memory_constants(&current->work.memory, lent->slot), current->constants,
-           current->work.plan.constant_bytes);
+           current->work.ladder.constant_bytes);
     lent->is_lent = false;
     const uint64_t number = flow_next_number(&engine->flow);
     /* The watchdog must time the frame alone, not the caller's work ahead of it. */

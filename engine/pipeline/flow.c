@@ -240,7 +240,7 @@ static void deliver_repeats(flow *self, int64_t now_ns)
         repeat.due_ns = queue_pop(&self->running).due_ns;
         if (slot_hold(&self->slots->outputs, repeat.output) == NO_SLOT)
             continue;
-        repeat.flags &= PYRA_FRAME_ON_CPU | PYRA_FRAME_VERIFIED;
+        repeat.flags &= PYRA_FRAME_ON_CPU | PYRA_FRAME_VERIFIED | PYRA_FRAME_REDUCED;
         repeat.flags |= PYRA_FRAME_REPEATED;
         repeat.compute_ns = 0;
         deliver(self, &repeat, now_ns);

@@ -205,16 +205,23 @@ pyra_status pyra_open(const pyra_config *config, pyra_engine **engine, pyra_erro
     return status;
 }
 
-/* While the hub goes on for other engines. */
-static void leave_hub(pyra_engine *engine)
+static void await_leaving(pyra_engine *engine)
 {
-    engine_lock(engine);
     const int64_t now_ns = monotonic_ns();
-    supervisor_leave(engine->supervisor, now_ns);
     engine_advance(engine, now_ns);
     while (!supervisor_has_left(engine->supervisor) &&
            engine_wait(engine, &engine->can_go_on, now_ns + CLOSE_TIMEOUT_NS))
         continue;
+}
+
+/* While the hub goes on for other engines. */
+static void leave_hub(pyra_engine *engine)
+{
+    engine_lock(engine);
+    supervisor_leave(engine->supervisor, monotonic_ns());
+    await_leaving(engine);
+    if (supervisor_evict(engine->supervisor, monotonic_ns()))
+        await_leaving(engine);
     while (supervisor_has_cover(engine->supervisor))
         engine_wait(engine, &engine->can_go_on, NEVER_NS);
     supervisor_close(engine->supervisor);

@@ -31,6 +31,7 @@ bool statistics_deliver(statistics *self, uint32_t flags, int64_t latency_ns, in
     counts->frames_out++;
     counts->late += (flags & PYRA_FRAME_LATE) != 0;
     counts->replayed += (flags & PYRA_FRAME_REPLAYED) != 0;
+    counts->reduced += (flags & PYRA_FRAME_REDUCED) != 0;
     counts->verified += (flags & PYRA_FRAME_VERIFIED) != 0;
     ++*(flags & PYRA_FRAME_ON_CPU ? &counts->frames_on_cpu : &counts->frames_on_cuda);
     histogram_add(&self->latency, latency_ns);

@@ -1,4 +1,4 @@
 pyra_add_part(pyra_runner
-    SOURCES frame_memory.c known_answer.c lanes.c lent_memory.c preface.c protocol.c serve.c
-            station.c workload.c
+    SOURCES frame_memory.c known_answer.c ladder.c lanes.c lent_memory.c preface.c protocol.c
+            saver.c serve.c station.c workload.c
     USES pyra_backend pyra_effect pyra_base)

@@ -1,5 +1,6 @@
 #include "frame_memory.h"
 
+#include "cells.h"
 #include "descriptor.h"
 #include "failure.h"
 #include "sizes.h"
@@ -12,18 +13,21 @@
 #include <unistd.h>
 
 #define PAGE_BYTES 4096 /* the smallest there is */
-#define GAUGE_BYTES 64  /* a cache line */
+#define LARGEST_PAGE_BYTES 65536
+#define GAUGE_BYTES 64 /* a cache line */
 
 frame_memory frame_memory_measure(const frame_plan *plan, frame_counts counts)
 {
     frame_memory memory = {.counts = counts, .file = -1};
     memory.constants_offset_bytes = round_up(plan->input_bytes, 64) + GAUGE_BYTES;
     memory.input_slot_bytes =
-        round_up(memory.constants_offset_bytes + plan->constant_bytes, PAGE_BYTES);
+        round_up(memory.constants_offset_bytes + (size_t)counts.constant_bytes, PAGE_BYTES);
     memory.output_slot_bytes = round_up(plan->output_bytes, PAGE_BYTES);
     memory.shared_bytes =
         memory.input_slot_bytes * (size_t)counts.inputs +
         memory.output_slot_bytes * (size_t)(counts.shared_outputs - counts.lent_outputs);
+    memory.shared_bytes += counts.has_board ? BOARD_BYTES : 0;
+    memory.cells_bytes = (size_t)counts.host_cells * cell_bytes(plan);
     memory.reserve_bytes = memory.output_slot_bytes * (size_t)counts.reserve_outputs;
     return memory;
 }
@@ -40,9 +44,29 @@ static pyra_status map(uint8_t **mapping, size_t bytes, int flags, int file, pyr
     return PYRA_OK;
 }
 
+/* On a multiple of any page's size, so that they are pinned apart from the frames. */
+static size_t cells_offset_bytes(const frame_memory *memory)
+{
+    return memory->cells_bytes ? round_up(memory->shared_bytes, LARGEST_PAGE_BYTES)
+                               : memory->shared_bytes;
+}
+
+static size_t mapped_bytes(const frame_memory *memory)
+{
+    return cells_offset_bytes(memory) + memory->cells_bytes;
+}
+
+static pyra_status map_shared(frame_memory *memory, int file, pyra_error *error)
+{
+    RETURN_IF_FAILED(map(&memory->shared, mapped_bytes(memory),
+                         file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, error));
+    memory->cells = memory->shared + cells_offset_bytes(memory);
+    return PYRA_OK;
+}
+
 static pyra_status create_file(frame_memory *memory, pyra_error *error)
 {
-    const size_t bytes = FRAME_MEMORY_PREFACE_BYTES + memory->shared_bytes;
+    const size_t bytes = FRAME_MEMORY_PREFACE_BYTES + mapped_bytes(memory);
     struct rlimit limit;
     /* Past this limit, ftruncate would raise SIGXFSZ in the host. */
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
@@ -61,13 +85,12 @@ pyra_status frame_memory_create(frame_memory *memory, const lent_memory *lent, b
                                 pyra_error *error)
 {
     memory->lent = *lent;
-    const int unshared = MAP_PRIVATE | MAP_ANONYMOUS;
     pyra_status status = for_workers ? create_file(memory, error) : PYRA_OK;
     if (status == PYRA_OK)
-        status = map(&memory->shared, memory->shared_bytes, for_workers ? MAP_SHARED : unshared,
-                     memory->file, error);
+        status = map_shared(memory, memory->file, error);
     if (status == PYRA_OK && memory->reserve_bytes > 0)
-        status = map(&memory->reserve, memory->reserve_bytes, unshared, -1, error);
+        status =
+            map(&memory->reserve, memory->reserve_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1, error);
     if (status != PYRA_OK)
         frame_memory_free(memory);
     return status;
@@ -89,9 +112,9 @@ pyra_status frame_memory_attach(frame_memory *memory, const lent_extents *lent,
     const int file = files->at[0];
     struct stat status;
     if (fstat(file, &status) != 0 ||
-        (size_t)status.st_size != FRAME_MEMORY_PREFACE_BYTES + memory->shared_bytes)
+        (size_t)status.st_size != FRAME_MEMORY_PREFACE_BYTES + mapped_bytes(memory))
         return FAIL(error, PYRA_ERROR_BACKEND, "the host's frame memory does not fit the plan");
-    RETURN_IF_FAILED(map(&memory->shared, memory->shared_bytes, MAP_SHARED, file, error));
+    RETURN_IF_FAILED(map_shared(memory, file, error));
     return lent_memory_attach(&memory->lent, lent, files->at + 1, error);
 }
 
@@ -107,7 +130,7 @@ int frame_memory_spans(const frame_memory *memory, host_span spans[MAX_HOST_SPAN
 void frame_memory_free(frame_memory *memory)
 {
     if (memory->shared)
-        munmap(memory->shared, memory->shared_bytes);
+        munmap(memory->shared, mapped_bytes(memory));
     if (memory->reserve)
         munmap(memory->reserve, memory->reserve_bytes);
     close_descriptor(memory->file);
@@ -124,11 +147,9 @@ void frame_memory_touch(const frame_memory *memory)
         memory->reserve[offset] = 0;
 }
 
-void frame_memory_map_pages(const frame_memory *memory)
+uint8_t *frame_memory_board(const frame_memory *memory)
 {
-    const volatile uint8_t *bytes = memory->shared;
-    for (size_t offset = 0; offset < memory->shared_bytes; offset += PAGE_BYTES)
-        (void)bytes[offset];
+    return memory->counts.has_board ? memory->shared + memory->shared_bytes - BOARD_BYTES : NULL;
 }
 
 void *frame_memory_input(const frame_memory *memory, int slot)

@@ -13,6 +13,9 @@
 typedef struct frame_counts {
     int inputs, shared_outputs, reserve_outputs;
     int lent_outputs; /* the first of the shared ones are the caller's */
+    int host_cells;   /* of effect state */
+    int has_board;
+    int constant_bytes; /* in each input */
 } frame_counts;
 
 /* What a worker needs to map them all: the memfd, and then a file for each lent buffer. */
@@ -26,7 +29,8 @@ typedef struct frame_memory {
     size_t constants_offset_bytes; /* in an input slot, after the pixels and the gauge */
     size_t input_slot_bytes, output_slot_bytes;
     size_t shared_bytes, reserve_bytes;
-    uint8_t *shared, *reserve;
+    size_t cells_bytes; /* in the memfd, after the shared ones */
+    uint8_t *shared, *reserve, *cells;
     int file; /* -1 without workers */
     lent_memory lent;
 } frame_memory;
@@ -43,7 +47,7 @@ frame_files frame_memory_files(const frame_memory *memory);
 pyra_status frame_memory_attach(frame_memory *memory, const lent_extents *lent,
                                 const frame_files *files, pyra_error *error);
 
-/* All that a card may copy to or from. Returns how many there are. */
+/* The frames that a card may copy to or from. Returns how many there are. */
 int frame_memory_spans(const frame_memory *memory, host_span spans[MAX_HOST_SPANS]);
 
 void frame_memory_free(frame_memory *memory);
@@ -51,9 +55,7 @@ void frame_memory_free(frame_memory *memory);
 /* Takes the page faults now. No buffer may be in use. */
 void frame_memory_touch(const frame_memory *memory);
 
-/* The same for a worker, which only reads, since others may be using the buffers. */
-void frame_memory_map_pages(const frame_memory *memory);
-
+uint8_t *frame_memory_board(const frame_memory *memory); /* or NULL */
 void *frame_memory_input(const frame_memory *memory, int slot);
 void *frame_memory_constants(const frame_memory *memory, int slot);
 _Atomic uint64_t *frame_memory_gauge(const frame_memory *memory, int slot); /* see slices.h */

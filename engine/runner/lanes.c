@@ -7,11 +7,12 @@
 #include <string.h>
 #include <sys/socket.h>
 
-static bool finish_job(const lane_set *lanes, uint64_t frame_number)
+static bool finish_job(lane_set *lanes, backend *hardware, uint64_t frame_number,
+                       bool has_lost_state)
 {
     backend_result result = {0};
     pyra_error error;
-    const pyra_status status = lanes->hardware->finish(lanes->hardware, &result, &error);
+    const pyra_status status = hardware->finish(hardware, &result, &error);
     if (status != PYRA_OK) {
         answer_send_failure(lanes->socket, status, &error);
         return false;
@@ -19,9 +20,14 @@ static bool finish_job(const lane_set *lanes, uint64_t frame_number)
     runner_answer done = {.kind = ANSWER_DONE,
                           .frame_number = frame_number,
                           .elapsed_ns = result.compute_ns,
-                          .readings.are_known = result.has_readings};
+                          .state = {(uint8_t)result.cell, (uint8_t)hardware->cell_count,
+                                    has_lost_state || result.has_lost_state},
+                          .readings.are_known = result.has_readings && hardware == lanes->hardware};
     memcpy(done.readings.values, result.readings, sizeof done.readings.values);
-    return answer_send(lanes->socket, done, result.mismatch);
+    const bool brings_vault =
+        hardware->cell_count > 0 && !atomic_exchange(&lanes->has_sent_vault, true);
+    return answer_send_with(lanes->socket, done, result.mismatch,
+                            brings_vault ? hardware->vault_file : -1);
 }
 
 static void *finish_jobs(void *argument)
@@ -35,7 +41,7 @@ static void *finish_jobs(void *argument)
         }
         const uint64_t frame_number = lanes->frame_numbers[lanes->finished % BACKEND_MAX_LANES];
         pthread_mutex_unlock(&lanes->lock);
-        const bool went_well = finish_job(lanes, frame_number);
+        const bool went_well = finish_job(lanes, lanes->hardware, frame_number, false);
         if (!went_well)
             shutdown(lanes->socket, SHUT_RDWR); /* wakes the thread that waits for requests */
         pthread_mutex_lock(&lanes->lock);
@@ -59,6 +65,13 @@ pyra_status lanes_open(lane_set *lanes, backend *hardware, int count, int socket
     return PYRA_OK;
 }
 
+pyra_status lanes_run_on(lane_set *lanes, backend *other, const backend_job *job,
+                         bool has_lost_state, pyra_error *error)
+{
+    RETURN_IF_FAILED(other->start(other, job, error));
+    return finish_job(lanes, other, job->frame_number, has_lost_state) ? PYRA_OK : PYRA_END;
+}
+
 pyra_status lanes_start(lane_set *lanes, const backend_job *job, pyra_error *error)
 {
     pthread_mutex_lock(&lanes->lock);
@@ -69,9 +82,9 @@ pyra_status lanes_start(lane_set *lanes, const backend_job *job, pyra_error *err
     if (broken)
         return PYRA_END;
 
-    RETURN_IF_FAILED(lanes->hardware->start(lanes->hardware, job, error));
     if (lanes->count == 1)
-        return finish_job(lanes, job->frame_number) ? PYRA_OK : PYRA_END;
+        return lanes_run_on(lanes, lanes->hardware, job, false, error);
+    RETURN_IF_FAILED(lanes->hardware->start(lanes->hardware, job, error));
 
     pthread_mutex_lock(&lanes->lock);
     lanes->frame_numbers[lanes->started++ % BACKEND_MAX_LANES] = job->frame_number;

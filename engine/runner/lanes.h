@@ -18,6 +18,7 @@ typedef struct lane_set {
     uint64_t frame_numbers[BACKEND_MAX_LANES];
     uint64_t started, finished;
     bool closing, broken;
+    atomic_bool has_sent_vault; /* clear it when the back end sheds */
 } lane_set;
 
 pyra_status lanes_open(lane_set *lanes, backend *hardware, int count, int socket,
@@ -25,6 +26,10 @@ pyra_status lanes_open(lane_set *lanes, backend *hardware, int count, int socket
 
 /* Waits for a free lane. PYRA_END where an earlier job has failed, and has been answered so. */
 pyra_status lanes_start(lane_set *lanes, const backend_job *job, pyra_error *error);
+
+/* The same for one lane, on another back end. */
+pyra_status lanes_run_on(lane_set *lanes, backend *other, const backend_job *job,
+                         bool has_lost_state, pyra_error *error);
 
 /* Finishes the jobs in flight. */
 void lanes_close(lane_set *lanes);

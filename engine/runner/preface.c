@@ -90,7 +90,8 @@ static pyra_status read_preface(preface *text, int file, pyra_error *error)
     if (!is_within(text->step_count, PYRA_MAX_STEPS) || !is_within(text->depth, MAX_DEPTH) ||
         text->devices.count > 1 + PYRA_CUDA_MAX_BUFFERS ||
         !is_within(text->counts.inputs, MAX_SLOTS) ||
-        !is_within(text->counts.shared_outputs, MAX_SLOTS))
+        !is_within(text->counts.shared_outputs, MAX_SLOTS) ||
+        (unsigned)text->counts.host_cells > CHECKPOINT_CELLS)
         return FAIL(error, PYRA_ERROR_BACKEND, "the worker got a plan that makes no sense");
     text->counts.reserve_outputs = 0;
     return PYRA_OK;

@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #define ROUSED_NS 600000
@@ -53,6 +54,7 @@ static pyra_status set_up(service *self, const runner_request *message, const fr
 {
     runner_station *next = &self->stations[self->present == self->stations];
     note_setup(self, true);
+    saver_stop(&self->present->saver);
     const pyra_status status = take_up(self, next, message, files, error);
     station_close(status == PYRA_OK ? self->present : next);
     note_setup(self, false);
@@ -60,8 +62,9 @@ static pyra_status set_up(service *self, const runner_request *message, const fr
     if (status == PYRA_OK) {
         self->present = next;
         answer = (runner_answer){.kind = ANSWER_READY,
-                                 .elapsed_ns = next->frame_ns,
+                                 .elapsed_ns = next->frame_ns[0],
                                  .device_used_bytes = device_used_bytes(self)};
+        memcpy(answer.rung_ns, next->frame_ns, sizeof answer.rung_ns);
     } else if (!self->present->work) {
         return status;
     }
@@ -69,7 +72,8 @@ static pyra_status set_up(service *self, const runner_request *message, const fr
     return answer_send(self->options->socket, answer, text) ? PYRA_OK : PYRA_END;
 }
 
-static pyra_status run_job(service *self, const runner_request *message, pyra_error *error)
+static pyra_status run_job(service *self, const runner_request *message, const frame_files *files,
+                           pyra_error *error)
 {
     runner_station *station = self->present;
     const frame_memory *memory = &station->work->memory;
@@ -96,9 +100,11 @@ static pyra_status run_job(service *self, const runner_request *message, pyra_er
                              .restart_state = message->restart_state != 0,
                              .verify = message->verify && station->work->config.verify_every > 0,
                              .drill = (pyra_drill)message->drill,
+                             .source = message->source,
+                             .vault_file = files->count ? files->at[0] : -1,
                              .route = *route,
                              .gauge = route->is_sliced ? gauge : (slice_gauge){0}};
-    return lanes_start(&station->lanes, &job, error);
+    return station_start(station, &job, message->rung, error);
 }
 
 static pyra_status run_check(const service *self, pyra_error *error)
@@ -148,9 +154,14 @@ static pyra_status obey(service *self, const runner_request *message, frame_file
     }
     if (!hardware)
         __builtin_unreachable(); /* the others are not valid without a workload */
-    if (message->kind == REQUEST_SHED && hardware->shed)
-        hardware->shed(hardware);
-    return message->kind == REQUEST_JOB       ? run_job(self, message, error)
+    if (message->kind == REQUEST_SHED)
+        station_shed(self->present);
+    if (message->kind == REQUEST_SAVE)
+        saver_order(&self->present->saver, hardware, self->options->socket,
+                    (checkpoint_order){.frame_number = message->frame_number,
+                                       .cell = message->source.cell,
+                                       .host_cell = message->host_cell});
+    return message->kind == REQUEST_JOB       ? run_job(self, message, files, error)
            : message->kind == REQUEST_PRELOAD ? preload(self, message, error)
            : message->kind == REQUEST_CHECK   ? run_check(self, error)
                                               : PYRA_OK;

@@ -1,8 +1,11 @@
 #include "workload.h"
 
+#include "cells.h"
 #include "failure.h"
 #include "resources.h"
 #include "sizes.h"
+
+#include <sys/resource.h>
 
 #define DEFAULT_QUEUE_FRAMES 8
 #define COMFORTABLE_BYTES ((size_t)1 << 30)
@@ -33,7 +36,9 @@ static size_t size_queue(workload *work, int queue_frames, int lent_outputs)
     const frame_counts counts = {.inputs = queue_frames + (config->overrun != PYRA_OVERRUN_BLOCK),
                                  .shared_outputs = LARGER(outputs, lent_outputs),
                                  .reserve_outputs = spare,
-                                 .lent_outputs = lent_outputs};
+                                 .lent_outputs = lent_outputs,
+                                 .has_board = work->ladder.count > 1,
+                                 .constant_bytes = (int)work->ladder.constant_bytes};
     work->memory = frame_memory_measure(&work->plan, counts);
     return work->memory.shared_bytes + work->memory.reserve_bytes;
 }
@@ -47,17 +52,30 @@ static int default_queue_frames(workload *work, size_t free_bytes)
                                                                                         : frames;
 }
 
-pyra_status workload_create(workload *work, const pyra_config *config, const effect_chain *chain,
-                            const workload_extras *extras, pyra_error *error)
+/* Frames can do without them, so they take only what is to spare. Two are the cover's in any case.
+ */
+static void add_host_cells(workload *work, size_t spare_bytes)
 {
-    RETURN_IF_FAILED(plan_make(&work->plan, config, chain, error));
-    work->config = *config;
-    work->config.effects = NULL;
-    work->config.plugins = NULL;
-    work->config.on_event = NULL;
-    work->config.user = NULL;
-    work->chain = *chain;
-    work->has_device_queue = extras->has_device_queue;
+    const pyra_config *config = &work->config;
+    if (!work->plan.has_state || config->isolation != PYRA_ISOLATION_PROCESS)
+        return;
+    struct rlimit limit;
+    const size_t taken_bytes = 2 * FRAME_MEMORY_PREFACE_BYTES + work->memory.shared_bytes;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
+        spare_bytes = SMALLER(spare_bytes, limit.rlim_cur - SMALLER(limit.rlim_cur, taken_bytes));
+    const size_t fitting = spare_bytes / cell_bytes(&work->plan);
+    /* Without a deadline the cover waits for a new worker, which inherits the state itself. */
+    const bool takes_checkpoints = config->backend == PYRA_BACKEND_CUDA && config->deadline_ns &&
+                                   !config->no_checkpoints &&
+                                   fitting >= (size_t)2 * CHECKPOINT_CELLS;
+    frame_counts counts = work->memory.counts;
+    counts.host_cells = takes_checkpoints ? CHECKPOINT_CELLS : fitting >= 2 ? 2 : 0;
+    work->memory = frame_memory_measure(&work->plan, counts);
+}
+
+static pyra_status make_memory(workload *work, const workload_extras *extras, pyra_error *error)
+{
+    const pyra_config *config = &work->config;
     lent_memory lent = {0};
     RETURN_IF_FAILED(lent_memory_open(&lent, extras->lent, extras->lent_count, &work->plan,
                                       config_has_workers(config),
@@ -73,15 +91,35 @@ pyra_status workload_create(workload *work, const pyra_config *config, const eff
                     "a queue of %d at %dx%d needs %zu bytes of host memory and %zu are free",
                     frames, config->width, config->height, bytes, free_bytes);
     }
+    add_host_cells(work, free_bytes - bytes);
     work->is_huge = bytes > 2 * COMFORTABLE_BYTES;
     /* An unpaced run may be a single photograph, which should not pay for a whole queue. */
     work->touches_early = config->rate_num > 0 ? !work->is_huge : bytes <= SMALL_BYTES;
     return frame_memory_create(&work->memory, &lent, config_has_workers(config), error);
 }
 
+pyra_status workload_create(workload *work, const pyra_config *config, const effect_chain *chain,
+                            const workload_extras *extras, pyra_error *error)
+{
+    RETURN_IF_FAILED(plan_make(&work->plan, config, chain, error));
+    work->config = *config;
+    work->config.effects = NULL;
+    work->config.plugins = NULL;
+    work->config.on_event = NULL;
+    work->config.user = NULL;
+    work->chain = *chain;
+    work->has_device_queue = extras->has_device_queue;
+    RETURN_IF_FAILED(ladder_make(&work->ladder, &work->plan, config, chain, error));
+    const pyra_status status = make_memory(work, extras, error);
+    if (status != PYRA_OK)
+        ladder_free(&work->ladder);
+    return status;
+}
+
 void workload_free(workload *work)
 {
     frame_memory_free(&work->memory);
+    ladder_free(&work->ladder);
 }
 
 frame_slots workload_slots(const workload *work)

@@ -4,12 +4,14 @@
 
 #include "device_table.h"
 #include "frame_memory.h"
+#include "ladder.h"
 #include "slots.h"
 
 typedef struct workload {
     pyra_config config; /* no pointers, and no defaults left for back end, isolation and queue */
     effect_chain chain; /* with the values that it began with */
     frame_plan plan;
+    plan_ladder ladder; /* empty in a worker */
     frame_memory memory;
     device_table devices; /* empty unless frames come in device memory */
     int depth;            /* jobs with the supervisor at one time */

@@ -134,7 +134,10 @@ static pyra_status start_runner(void *user, int index, bool in_process, const ru
 static void send_request(void *user, int index, const runner_request *request)
 {
     const supervisor *member = user;
-    send_or_hang_up(member->links[index].socket, request, NULL);
+    const int file = request->source.origin == STATE_IN_VAULT
+                         ? vaults_find(&member->vaults, request->vault)
+                         : -1;
+    send_or_hang_up(member->links[index].socket, request, &(frame_files){file >= 0, {file}});
 }
 
 pyra_status crew_open(crew **opened, const pyra_config *config, bool is_shared,
@@ -168,6 +171,13 @@ pyra_status crew_open(crew **opened, const pyra_config *config, bool is_shared,
     return PYRA_OK;
 }
 
+static void free_member(supervisor *member)
+{
+    vaults_close(&member->vaults);
+    stream_remove(&member->stream);
+    free(member);
+}
+
 void crew_close(crew *self)
 {
     FOR_EACH_STREAM (stream, &self->card) {
@@ -182,17 +192,17 @@ void crew_close(crew *self)
     while (self->card.streams) {
         supervisor *member = supervisor_of(self->card.streams);
         handle_close(member->cover.handle, until_ns);
-        stream_remove(&member->stream);
-        free(member);
+        free_member(member);
     }
     close(self->poller);
     free(self);
 }
 
 /* PYRA_OK, PYRA_AGAIN or PYRA_END. */
-static pyra_status next_answer(const runner_link *link, runner_answer *answer)
+static pyra_status next_answer(const runner_link *link, runner_answer *answer, int *file)
 {
-    const pyra_status status = link->socket < 0 ? PYRA_AGAIN : answer_receive(link->socket, answer);
+    const pyra_status status =
+        link->socket < 0 ? PYRA_AGAIN : answer_receive(link->socket, answer, file);
     if (status >= 0)
         return status;
     *answer = (runner_answer){.kind = ANSWER_FAILED,
@@ -205,7 +215,9 @@ static pyra_status next_answer(const runner_link *link, runner_answer *answer)
 static void hear_worker(crew *self, int index)
 {
     runner_answer answer;
-    const pyra_status status = next_answer(&self->links[index], &answer);
+    int file = -1;
+    const pyra_status status = next_answer(&self->links[index], &answer, &file);
+    close_descriptor(file);
     if (status == PYRA_AGAIN)
         return;
     self->has_hung_up[index] = status == PYRA_END;
@@ -233,8 +245,9 @@ static void hear_runner(crew *self, runner_link *link)
 {
     supervisor *member = link->owner;
     runner_answer answer;
-    pyra_status status = next_answer(link, &answer);
-    for (; status == PYRA_OK; status = next_answer(link, &answer)) {
+    int file = -1;
+    pyra_status status = next_answer(link, &answer, &file);
+    for (; status == PYRA_OK; status = next_answer(link, &answer, &file)) {
         if (answer.kind == ANSWER_READY) {
             crew_post *post = post_of(member, link->index);
             post->pid = handle_pid(post->handle);
@@ -243,6 +256,8 @@ static void hear_runner(crew *self, runner_link *link)
         }
         if (answer.device_used_bytes > 0)
             self->device_used_bytes = answer.device_used_bytes;
+        if (file >= 0)
+            answer.state.vault = vaults_add(&member->vaults, file);
         policy_answered(&member->stream, link->index, &answer, self->now_ns);
     }
     if (status == PYRA_END)
@@ -274,10 +289,8 @@ static void reap_all(crew *self)
         next = stream->neighbour;
         if (reap(&member->cover, &end))
             policy_runner_exited(stream, COVER, end.how, self->now_ns);
-        if (member->is_closed && policy_has_left(stream)) {
-            stream_remove(stream);
-            free(member);
-        }
+        if (member->is_closed && policy_has_left(stream) && vaults_are_closed(&member->vaults))
+            free_member(member);
     }
 }
 
@@ -306,8 +319,13 @@ void crew_service(crew *self, int64_t now_ns)
     self->reap_ns = NEVER_NS;
     for (int index = 0; index < CARD_WORKERS; index++)
         plan_reaping(self, &self->workers[index]);
-    FOR_EACH_STREAM (stream, &self->card)
-        plan_reaping(self, &supervisor_of(stream)->cover);
+    FOR_EACH_STREAM (stream, &self->card) {
+        supervisor *member = supervisor_of(stream);
+        plan_reaping(self, &member->cover);
+        vaults_sweep(&member->vaults, &stream->heritage);
+        if (member->is_closed && policy_has_left(stream))
+            self->reap_ns = SMALLER(self->reap_ns, now_ns + NS_PER_MS);
+    }
 }
 
 bool crew_dispatch(crew *self, int64_t now_ns)

@@ -6,6 +6,7 @@
 
 #include "handle.h"
 #include "stream.h"
+#include "vaults.h"
 
 #define CLOSE_TIMEOUT_NS (500 * NS_PER_MS) /* for worker processes */
 
@@ -38,6 +39,7 @@ struct supervisor {
     crew *crew;
     runner_link links[RUNNER_COUNT];
     crew_post cover;
+    vault_files vaults;
     bool is_closed; /* the crew frees it once its runners have ended */
     char hardware[2][sizeof((pyra_stats *)0)->hardware]; /* the CPU, and the card */
 };

@@ -36,6 +36,12 @@ void supervisor_leave(supervisor *self, int64_t now_ns)
     policy_leave(&self->stream, now_ns);
 }
 
+bool supervisor_evict(supervisor *self, int64_t now_ns)
+{
+    self->crew->now_ns = now_ns;
+    return policy_evict(&self->stream, now_ns);
+}
+
 bool supervisor_has_cover(const supervisor *self)
 {
     return self->stream.runners[COVER].state != LIFE_ABSENT;
@@ -70,8 +76,12 @@ pyra_status supervisor_set_up(supervisor *self, const workload *work, frame_slot
         .depth = work->depth,
         .threads = work->config.threads ? work->config.threads : self->crew->card.rules.cores,
         .has_state = work->plan.has_state != 0,
-        .has_lent_outputs = work->memory.counts.lent_outputs > 0,
         .deadline_ns = work->config.deadline_ns,
+        .period_ns =
+            work->config.rate_num ? NS_PER_S * work->config.rate_den / work->config.rate_num : 0,
+        .has_lent_outputs = work->memory.counts.lent_outputs > 0,
+        .host_cells = work->memory.counts.host_cells,
+        .rungs = work->ladder.count,
         .start_timeout_ns = START_TIMEOUT_NS * work->chain.step_count +
                             START_NS_PER_BYTE * (int64_t)work->memory.shared_bytes};
     self->crew->now_ns = now_ns;
@@ -154,6 +164,7 @@ void supervisor_report(const supervisor *self, pyra_stats *stats)
     stats->backend = on_cuda ? PYRA_BACKEND_CUDA : PYRA_BACKEND_CPU;
     stats->isolation = in_worker ? PYRA_ISOLATION_PROCESS : PYRA_ISOLATION_NONE;
     stats->recoveries = stream->recoveries;
+    stats->checkpoints = stream->heritage.checkpoints;
     stats->mismatches = stream->mismatches;
     stats->health = stream->health;
     health_explain(stream, stats->health_reason, sizeof stats->health_reason);

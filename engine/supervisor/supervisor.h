@@ -17,6 +17,8 @@ bool supervisor_has_cover(const supervisor *self);
 bool supervisor_has_left(const supervisor *self);
 void supervisor_close(supervisor *self);
 
+bool supervisor_evict(supervisor *self, int64_t now_ns); /* see policy_evict */
+
 /* Begins the move to a workload, while there is no job. It and the one before stay alive until the
  * status is known. After an error the runners are at the one before, with its effect state.
  * `keeps_state` is as in pyra_config, and false for the first workload. */

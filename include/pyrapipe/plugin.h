@@ -81,6 +81,9 @@ typedef struct pyra_effect {
     int history_frames;
     int (*default_levels)(int width, int height); /* NULL means PYRA_DEFAULT_LEVELS */
     pyra_reading readings[PYRA_MAX_READINGS];     /* the first floats of the summary */
+    /* It has one input and leaves brightness and tone as they are, so a frame that would be late
+     * may do without it. */
+    int keeps_tone;
 } pyra_effect;
 
 enum {

@@ -89,6 +89,12 @@ typedef enum pyra_overrun {
 /* What happens on a tick that has no frame. */
 typedef enum pyra_underrun { PYRA_UNDERRUN_SKIP, PYRA_UNDERRUN_REPEAT } pyra_underrun;
 
+/* What happens to a frame that the whole chain could not finish by its deadline. */
+typedef enum pyra_if_late {
+    PYRA_IF_LATE_EXACT, /* it is late */
+    PYRA_IF_LATE_REDUCE /* the CPU makes a cheaper one, with PYRA_FRAME_REDUCED */
+} pyra_if_late;
+
 typedef enum pyra_event_kind {
     PYRA_EVENT_BACKEND,  /* which back end was chosen, and why */
     PYRA_EVENT_DROPPED,  /* a frame gave way to the overrun policy */
@@ -163,7 +169,10 @@ typedef struct pyra_config {
     int keep_state;
     int reserved; /* 0 */
 
+    /* More that is fixed at the open. */
     pyra_device *shared_device; /* see device.h; default: the engine has workers of its own */
+    pyra_if_late if_late;
+    int no_checkpoints; /* saves copying effect state to the host; the CPU then covers without it */
 } pyra_config;
 
 /* Plans, allocates and, with a rate, warms up, so that the first frame costs no more than any
@@ -187,7 +196,8 @@ PYRA_API pyra_status pyra_set_values(pyra_engine *engine, int step, const char *
                                      const double *values, int count, pyra_error *error);
 
 /* Copies a frame in, waits for its tick and its result, and copies that out. `output` may be
- * `input`. PYRA_ERROR_STATE while streamed frames are in the engine. */
+ * `input`; any other may be partly written after PYRA_ERROR_DEVICE. PYRA_ERROR_STATE while streamed
+ * frames are in the engine. */
 PYRA_API pyra_status pyra_process(pyra_engine *engine, const pyra_image *input,
                                   const pyra_image *output, pyra_error *error);
 PYRA_API pyra_status pyra_process_many(pyra_engine *engine, const pyra_image *const *inputs,
@@ -201,7 +211,8 @@ enum {
     PYRA_FRAME_STATE_RESTARTED = 1 << 3, /* a temporal effect has lost its earlier frames */
     PYRA_FRAME_REPLAYED = 1 << 4,        /* it was started more than once */
     PYRA_FRAME_VERIFIED = 1 << 5,
-    PYRA_FRAME_IN_PLACE = 1 << 6 /* it was read from a buffer that pyra_lend was given */
+    PYRA_FRAME_IN_PLACE = 1 << 6, /* it was read from a buffer that pyra_lend was given */
+    PYRA_FRAME_REDUCED = 1 << 7   /* steps were left out, or ran at half size, to be on time */
 };
 
 /* Lent by the engine. The producer writes the pixels, timestamp and tag, which come back with the
@@ -305,6 +316,9 @@ typedef struct pyra_stats {
     uint64_t device_used_bytes; /* on the whole card, read every few seconds; 0 without CUDA */
 
     int64_t delay_p50_ns, delay_p99_ns, delay_max_ns; /* of the frames received, without repeats */
+
+    uint64_t reduced;     /* delivered with PYRA_FRAME_REDUCED */
+    uint64_t checkpoints; /* copies of the effect state that have reached the host */
 } pyra_stats;
 
 PYRA_API pyra_status pyra_get_stats(pyra_engine *engine, pyra_stats *stats, pyra_error *error);

@@ -2,6 +2,7 @@
  */
 #include "checks.h"
 #include "motion.cuh"
+#include "seal.cuh"
 
 #define KERNEL(name)                                                                               \
     extern "C" __global__ void name(const __grid_constant__ pyra_check_launch launch)

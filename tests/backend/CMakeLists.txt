@@ -4,7 +4,7 @@ add_subdirectory(cuda)
 
 if(PYRAPIPE_HAS_CUDA)
     pyra_add_test(cuda-launch-list SOURCES cuda/launch_list.c USES pyra_effect_rig)
-    foreach(test test-cuda-launch-list test-cuda-readings)
+    foreach(test test-cuda-launch-list card-rig)
         add_dependencies(${test} pyra-plugin-idle)
         target_compile_definitions(${test} PRIVATE IDLE_PLUGIN="$<TARGET_FILE:pyra-plugin-idle>")
     endforeach()

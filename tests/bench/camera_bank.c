@@ -129,6 +129,9 @@ static void display(camera *self, uint64_t tag)
     const uint32_t flags = has_come ? frame->flags : 0;
     if (flags & PYRA_FRAME_STATE_RESTARTED)
         self->age = 0;
+    else if (flags & PYRA_FRAME_ON_CPU &&
+             stats_of(self->engine).checkpoints) /* from a checkpoint of any age */
+        self->age = YOUNG_FRAMES;
     const uint64_t age = self->age++;
     const bool checks = has_come && has_pixels &&
                         (age < YOUNG_FRAMES || (age >= SETTLED_AGE && tag % CHECK_EVERY == 0));

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -78,7 +79,7 @@ pyra_frame *receive_frame(pyra_engine *engine)
     return frame;
 }
 
-static void fill_numbered(void *user, const pyra_image *image, uint64_t index)
+void fill_numbered(void *user, const pyra_image *image, uint64_t index)
 {
     (void)user;
     fill_frame(image, index);
@@ -169,4 +170,11 @@ void assert_nothing_leaked(const census *before)
     assert_int_equal(after.descriptors, before->descriptors);
     assert_int_equal(after.frame_mappings, before->frame_mappings);
     assert_false(after.has_children);
+}
+
+void signal_worker(pid_t worker, int signal)
+{
+    assert_int_equal(kill(worker, signal), 0);
+    if (signal == SIGSTOP)
+        assert_int_equal(waitid(P_PID, (id_t)worker, &(siginfo_t){0}, WSTOPPED | WNOWAIT), 0);
 }

@@ -33,6 +33,8 @@ bool choose_hardware(int argc, char **argv, pyra_config *config);
 void submit_frame(pyra_engine *engine, uint64_t tag);
 pyra_frame *receive_frame(pyra_engine *engine);
 
+void fill_numbered(void *user, const pyra_image *image, uint64_t index); /* a frame handler */
+
 /* Streams frames 0 to count - 1, and keeps the hash of each result. */
 void hash_stream(pyra_engine *engine, uint64_t count, uint64_t *hashes);
 
@@ -59,5 +61,8 @@ typedef struct census {
 
 census take_census(void);
 void assert_nothing_leaked(const census *before);
+
+/* Returns once a SIGSTOP has reached all its threads. */
+void signal_worker(pid_t worker, int signal);
 
 #endif

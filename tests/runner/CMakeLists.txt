@@ -1,4 +1,4 @@
-foreach(subject known_answer lanes upgrade)
+foreach(subject known_answer ladder lanes upgrade)
     pyra_add_test(runner-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
 target_compile_definitions(test-runner-upgrade PRIVATE

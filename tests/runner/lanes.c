@@ -54,7 +54,7 @@ static pyra_status next_answer(runner_answer *message)
 {
     char byte = 0;
     recv(device.ends[0], &byte, 1, MSG_PEEK);
-    return answer_receive(device.ends[0], message);
+    return answer_receive(device.ends[0], message, &(int){0});
 }
 
 static void run_jobs(int failing_job)

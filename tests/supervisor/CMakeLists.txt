@@ -1,6 +1,6 @@
-add_library(policy-world STATIC policy/fake_workers.c policy/world.c)
+add_library(policy-world STATIC policy/fake_cells.c policy/fake_workers.c policy/world.c)
 target_link_libraries(policy-world PUBLIC engine-rig)
-foreach(subject policy sharing simulation)
+foreach(subject haste policy sharing simulation)
     pyra_add_test(supervisor-${subject} SOURCES policy/${subject}.c USES policy-world)
 endforeach()
 add_test(NAME supervisor-pure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/policy/pure.sh
@@ -15,9 +15,15 @@ if(CMAKE_CROSSCOMPILING)
                  python3 ${CMAKE_CURRENT_SOURCE_DIR}/launch/subreaper.py)
 endif()
 
-foreach(subject endurance messages workers)
+foreach(subject endurance messages state workers)
     pyra_add_test(supervisor-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
+
+if(PYRAPIPE_HAS_CUDA)
+    target_compile_definitions(test-supervisor-state PRIVATE HAS_CUDA)
+endif()
+add_test(NAME supervisor-state-gpu COMMAND test-supervisor-state gpu)
+set_tests_properties(supervisor-state-gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 
 pyra_add_test(supervisor-open SOURCES open.c USES shared-rig)
 file(STRINGS open.c wrapped REGEX "^FALLIBLE")

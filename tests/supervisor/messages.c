@@ -40,7 +40,7 @@ static void a_runner_obeys_or_refuses_any_request(void **state)
 {
     (void)state;
     const workload *_Atomic offered = &work;
-    uint64_t counts[ANSWER_ALIVE + 1] = {0};
+    uint64_t counts[ANSWER_SAVED + 1] = {0};
     for (uint64_t round = 0; round < rounds; round++) {
         int ends[2];
         assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
@@ -55,8 +55,8 @@ static void a_runner_obeys_or_refuses_any_request(void **state)
         serve(&(serve_options){.socket = ends[1], .is_cover = true, .work = &offered});
         close(ends[1]);
         runner_answer reply;
-        pyra_status status = answer_receive(ends[0], &reply);
-        for (; status == PYRA_OK; status = answer_receive(ends[0], &reply))
+        pyra_status status = answer_receive(ends[0], &reply, &(int){0});
+        for (; status == PYRA_OK; status = answer_receive(ends[0], &reply, &(int){0}))
             counts[reply.kind]++;
         assert_int_equal(status, PYRA_END);
         close(ends[0]);
@@ -118,6 +118,18 @@ static void keep_busy(fuzzed_engine *self, int64_t now_ns)
     assert_true(self->slots.outputs.holds[0] <= 1 && self->slots.outputs.holds[1] <= 1);
 }
 
+/* The packet that carries an answer. */
+static size_t pack(const runner_answer *message, runner_answer *packet)
+{
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+    assert_true(answer_send(ends[1], *message, message->text));
+    const ssize_t bytes = recv(ends[0], packet, sizeof *packet, 0);
+    close(ends[0]);
+    close(ends[1]);
+    return (size_t)bytes;
+}
+
 static void fuzz_answers(size_t count)
 {
     static policy_card card;
@@ -146,8 +158,9 @@ static void fuzz_answers(size_t count)
         const int index = (int)roll(RUNNER_COUNT);
         fuzzed_engine *engine = &engines[roll(count)];
         runner_answer message = plausible_answer(&engine->stream, index);
-        send_mutated(ends[1], &message, offsetof(runner_answer, text) + strlen(message.text) + 1);
-        if (answer_receive(ends[0], &message) == PYRA_OK)
+        runner_answer packet;
+        send_mutated(ends[1], &packet, pack(&message, &packet));
+        if (answer_receive(ends[0], &message, &(int){0}) == PYRA_OK)
             policy_answered(&engine->stream, index, &message, now_ns);
         else
             refused++;
@@ -170,40 +183,34 @@ static void the_policy_survives_any_answer(void **state)
     fuzz_answers(2);
 }
 
-/* The length of the packet that carries an answer, which must arrive as it was sent. */
-static size_t relay(runner_answer sent, const char *text)
-{
-    int ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
-    assert_true(answer_send(ends[1], sent, text));
-    runner_answer got;
-    const ssize_t bytes = recv(ends[0], &got, sizeof got, MSG_PEEK);
-    assert_int_equal(answer_receive(ends[0], &got), PYRA_OK);
-    assert_string_equal(got.text, text);
-    assert_int_equal(got.readings.are_known, sent.readings.are_known);
-    if (sent.readings.are_known)
-        assert_memory_equal(got.readings.values, sent.readings.values, sizeof got.readings.values);
-    close(ends[0]);
-    close(ends[1]);
-    return (size_t)bytes;
-}
-
-static void readings_follow_any_text_and_cost_others_nothing(void **state)
+static void readings_follow_any_text(void **state)
 {
     (void)state;
-    runner_answer done = {.kind = ANSWER_DONE};
+    runner_answer sent = {.kind = ANSWER_DONE, .readings.are_known = true}, got;
     for (int step = 0; step < PYRA_MAX_STEPS; step++)
         for (int i = 0; i < PYRA_MAX_READINGS; i++)
-            done.readings.values[step][i] = (float)roll(1000) / 7;
-    char text[sizeof done.text] = "";
+            sent.readings.values[step][i] = (float)roll(1000) / 7;
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+    char text[sizeof sent.text] = "";
     for (size_t length = 0; length < sizeof text; length++) {
         memset(text, 'x', length);
-        done.readings.are_known = false;
-        const size_t bytes = relay(done, text);
-        assert_int_equal(bytes, offsetof(runner_answer, text) + length + 1);
-        done.readings.are_known = true;
-        assert_int_equal(relay(done, text), bytes + sizeof done.readings.values);
+        assert_true(answer_send(ends[1], sent, text));
+        assert_int_equal(answer_receive(ends[0], &got, &(int){0}), PYRA_OK);
+        assert_string_equal(got.text, text);
+        assert_true(got.readings.are_known);
+        assert_memory_equal(got.readings.values, sent.readings.values, sizeof got.readings.values);
     }
+    close(ends[0]);
+    close(ends[1]);
+}
+
+/* A host of any version must be able to read why a worker of this one gives up. */
+static void last_words_end_with_their_text(void **state)
+{
+    (void)state;
+    const runner_answer sent = {.kind = ANSWER_FAILED, .status = PYRA_ERROR_DEVICE, .text = "why"};
+    assert_int_equal(pack(&sent, &(runner_answer){0}), 32 + sizeof "why");
 }
 
 int main(int argc, char **argv)
@@ -217,10 +224,10 @@ int main(int argc, char **argv)
     require(pyra_catalog_open(NULL, &catalog, NULL), NULL);
     require(chain_parse(&chain, catalog, NULL, NULL), NULL);
     require(workload_create(&work, &config, &chain, &(workload_extras){0}, NULL), NULL);
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_runner_obeys_or_refuses_any_request),
-        cmocka_unit_test(the_policy_survives_any_answer),
-        cmocka_unit_test(readings_follow_any_text_and_cost_others_nothing)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_runner_obeys_or_refuses_any_request),
+                                       cmocka_unit_test(the_policy_survives_any_answer),
+                                       cmocka_unit_test(readings_follow_any_text),
+                                       cmocka_unit_test(last_words_end_with_their_text)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     workload_free(&work);
     pyra_catalog_close(catalog);

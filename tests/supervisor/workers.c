@@ -81,7 +81,7 @@ static void corruption_shows_unless_it_is_verified(void **state)
     }
 }
 
-static void a_move_restarts_effect_state_and_says_so(void **state)
+static void a_move_keeps_effect_state(void **state)
 {
     (void)state;
     pyra_config config = small_config(PYRA_ISOLATION_PROCESS, NULL);
@@ -94,10 +94,8 @@ static void a_move_restarts_effect_state_and_says_so(void **state)
         submit_frame(engine, tag);
     for (uint64_t tag = 0; tag < 8; tag++) {
         pyra_frame *frame = receive_frame(engine);
-        assert_true(tag != 5 || frame->flags & PYRA_FRAME_STATE_RESTARTED);
+        assert_false(frame->flags & PYRA_FRAME_STATE_RESTARTED);
         assert_true(tag != 5 || frame->flags & PYRA_FRAME_REPLAYED);
-        if (frame->flags & PYRA_FRAME_STATE_RESTARTED)
-            assert_int_equal(pyra_reconfigure(witness, &config, NULL), PYRA_OK);
         submit_frame(witness, tag);
         pyra_frame *expected = receive_frame(witness);
         assert_int_equal(hash_image(frame->image), hash_image(expected->image));
@@ -176,7 +174,7 @@ int main(void)
         cmocka_unit_test(without_restarts_the_engine_degrades_and_goes_on),
         cmocka_unit_test(a_hang_in_the_last_frame_is_told_before_the_end),
         cmocka_unit_test(drills_that_cannot_happen_are_refused),
-        cmocka_unit_test(a_move_restarts_effect_state_and_says_so),
+        cmocka_unit_test(a_move_keeps_effect_state),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-pyra_add_part(pyra_cpu SOURCES cpu_backend.c follow.c schedule.c strip.c tier.c USES pyra_backend)
+pyra_add_part(pyra_cpu SOURCES cpu_backend.c cpu_cells.c follow.c halved.c schedule.c strip.c tier.c USES pyra_backend)
 
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/cpu)
 pyra_add_tiers(pyra_rows tiers ${kernels}/convert_rows.c ${kernels}/filter_rows.c

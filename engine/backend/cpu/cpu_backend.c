@@ -1,4 +1,5 @@
 /* The CPU back end. `start` only notes a job; `finish` computes it, as one of the team. */
+#include "cpu_cells.h"
 #include "follow.h"
 #include "schedule.h"
 #include "strip.h"
@@ -25,6 +26,7 @@ typedef struct cpu_backend {
     cpu_schedule schedule;
     const cpu_tier *tier;
     team *team;
+    cpu_cells cells;
 
     char *memory; /* the threads' scratch, and then the places */
     size_t memory_bytes;
@@ -150,11 +152,13 @@ static cpu_computation bind(const cpu_backend *self, const backend_job *job, boo
     cpu_computation frame = {.backend = self, .constants = job->constants};
     for (plan_buffer buffer = 0; buffer < BUFFER_COUNT; buffer++)
         frame.buffers[buffer] =
-            self->memory +
-            self->place_offset_bytes[buffer_place(buffer, is_second, self->finished % 2)];
+            self->memory + self->place_offset_bytes[buffer_place(buffer, is_second, false)];
+    frame.buffers[BUFFER_STATE] = cpu_cell(&self->cells, self->cells.current);
     frame.buffers[BUFFER_INPUT] = (void *)job->input;
-    if (!is_second)
+    if (!is_second) {
+        frame.buffers[BUFFER_NEXT_STATE] = cpu_cell(&self->cells, self->cells.next);
         frame.buffers[BUFFER_OUTPUT] = job->output;
+    }
     return frame;
 }
 
@@ -187,12 +191,13 @@ static pyra_status finish(backend *base, backend_result *result, pyra_error *err
     cpu_backend *self = (cpu_backend *)base;
     const backend_job *job = &self->jobs[self->finished % BACKEND_MAX_LANES];
     const int64_t start_ns = monotonic_ns();
+    const bool has_state = cpu_cells_begin(&self->cells, job, self->team);
     cpu_computation first = bind(self, job, false);
-    if (job->restart_state)
-        memset(first.buffers[BUFFER_STATE], 0, self->plan.buffer_bytes[BUFFER_STATE]);
     compute(self, &first);
     *result = (backend_result){.compute_ns = monotonic_ns() - start_ns,
-                               .has_readings = self->plan.has_readings};
+                               .has_readings = self->plan.has_readings,
+                               .cell = self->cells.next,
+                               .has_lost_state = !has_state};
     for (const plan_step *step = self->plan.steps; step < self->plan.steps + self->plan.step_count;
          step++)
         if (plan_reading_bytes(step))
@@ -208,14 +213,19 @@ static pyra_status finish(backend *base, backend_result *result, pyra_error *err
         compute(self, &second);
         result->mismatch = find_mismatch(&self->plan, first.buffers, second.buffers);
     }
+    cpu_cells_end(&self->cells);
     self->finished++;
     return PYRA_OK;
 }
 
+bool cpu_backend_fill_board(backend *self, const backend_job *job)
+{
+    return cpu_cells_fill_board(&((cpu_backend *)self)->cells, job);
+}
+
 static void *state_of(const cpu_backend *self)
 {
-    return self->memory +
-           self->place_offset_bytes[buffer_place(BUFFER_STATE, false, self->finished % 2)];
+    return cpu_cell(&self->cells, self->cells.current);
 }
 
 static pyra_status inherit(backend *base, const backend *previous, pyra_error *error)
@@ -231,12 +241,13 @@ static void close_backend(backend *base)
 {
     cpu_backend *self = (cpu_backend *)base;
     team_close(self->team);
+    cpu_cells_close(&self->cells);
     if (self->memory)
         munmap(self->memory, self->memory_bytes);
     free(self);
 }
 
-static pyra_status allocate(cpu_backend *self, bool can_verify, pyra_error *error)
+static pyra_status allocate(cpu_backend *self, const backend_options *options, pyra_error *error)
 {
     for (int s = 0; s < self->plan.step_count; s++) {
         const size_t bytes = strip_scratch_floats(&self->plan.steps[s]) * sizeof(float);
@@ -245,14 +256,16 @@ static pyra_status allocate(cpu_backend *self, bool can_verify, pyra_error *erro
     self->memory_bytes = self->scratch_bytes * (size_t)self->schedule.useful_threads;
     for (int place = 0; place < BUFFER_PLACES; place++) {
         self->place_offset_bytes[place] = self->memory_bytes;
-        self->memory_bytes +=
-            round_up(plan_place_bytes(&self->plan, place, can_verify), PAGE_BYTES);
+        if (place != BUFFER_STATE && place != BUFFER_NEXT_STATE)
+            self->memory_bytes +=
+                round_up(plan_place_bytes(&self->plan, place, options->can_verify), PAGE_BYTES);
     }
     const size_t free_bytes = free_host_bytes();
-    if (self->memory_bytes > free_bytes)
+    const size_t needed_bytes = self->memory_bytes + cpu_cells_bytes(&self->plan, &options->state);
+    if (needed_bytes > free_bytes)
         return FAIL(error, PYRA_ERROR_MEMORY,
-                    "the CPU's pyramids need %zu bytes of memory, and %zu are free",
-                    self->memory_bytes, free_bytes);
+                    "the CPU's pyramids need %zu bytes of memory, and %zu are free", needed_bytes,
+                    free_bytes);
     void *memory =
         mmap(NULL, self->memory_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
@@ -260,7 +273,7 @@ static pyra_status allocate(cpu_backend *self, bool can_verify, pyra_error *erro
     self->memory = memory;
     madvise(memory, self->memory_bytes, MADV_HUGEPAGE); /* only a hint */
     memset(memory, 0, self->memory_bytes);              /* no page faults in the first frame */
-    return PYRA_OK;
+    return cpu_cells_open(&self->cells, &self->plan, &options->state, error);
 }
 
 pyra_status cpu_backend_open(const frame_plan *plan, const backend_options *options,
@@ -285,13 +298,15 @@ pyra_status cpu_backend_open(const frame_plan *plan, const backend_options *opti
     const int threads = self->schedule.useful_threads;
     (void)snprintf(self->base.description, sizeof self->base.description, "%s, %d thread%s",
                    tier->name, threads, threads == 1 ? "" : "s");
-    pyra_status status = allocate(self, options->can_verify, error);
+    pyra_status status = allocate(self, options, error);
     if (status == PYRA_OK)
         status = team_open(threads, &self->team, error);
     if (status != PYRA_OK) {
         close_backend(&self->base);
         return status;
     }
+    self->base.cell_count = self->cells.count;
+    self->base.vault_file = self->cells.file;
     *opened = &self->base;
     return PYRA_OK;
 }

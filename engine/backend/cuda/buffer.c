@@ -17,7 +17,7 @@ void buffer_free(const cuda_device *device, cuda_buffer *buffer)
     for (size_t i = 0; i < COUNT_OF(buffer->textures); i++)
         if (buffer->textures[i])
             device->cuTexObjectDestroy(buffer->textures[i]);
-    if (buffer->address && !buffer->is_borrowed && !buffer->is_part)
+    if (buffer->address && !buffer->is_borrowed)
         device->cuMemFree(buffer->address);
     *buffer = (cuda_buffer){0};
 }

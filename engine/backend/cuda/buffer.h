@@ -9,7 +9,6 @@ typedef struct cuda_buffer {
     size_t bytes;
     CUtexObject textures[3]; /* of 4, 8 and 16 bytes a texel; made when first asked for */
     int is_borrowed;         /* the memory is someone else's to free */
-    int is_part;             /* of a larger buffer, which has the memory */
 } cuda_buffer;
 
 /* Filled with zeros, in the order of `stream`. No bytes make an empty buffer. */

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define BLOCKS_PER_MULTIPROCESSOR 8
+#define SEAL_THREADS 1024
 #define LINE_WORDS 8
 #define PAGES_AT_ONCE 8
 #define TASK_WORDS ((size_t)64 * PYRA_CHECKSUM_PAGE_WORDS)
@@ -16,7 +17,8 @@
 pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error)
 {
     static const char *const names[CHECK_KERNELS] = {
-        "touch_up", "search_blocks", "move_state", "checksum", "compare", "flip", "trap", "stall"};
+        "touch_up", "search_blocks", "move_state", "checksum", "compare",
+        "flip",     "trap",          "stall",      "seal",     "scan_planes"};
     *checker = (cuda_checker){.device = device};
     RETURN_IF_FAILED(cuda_load_code(device, pyra_fatbin, pyra_fatbin_architectures, "this pyrapipe",
                                     &checker->module, error));
@@ -31,22 +33,36 @@ void checker_close(cuda_checker *checker)
         checker->device->cuModuleUnload(checker->module);
 }
 
-pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
-                            pyra_check_launch arguments, CUstream stream, pyra_error *error)
+static pyra_status launch(const cuda_checker *checker, check_kernel kernel, size_t blocks,
+                          unsigned threads, void *arguments, CUstream stream, pyra_error *error)
 {
     const cuda_device *device = checker->device;
-    const size_t blocks = SMALLER(divide_up(arguments.bytes / 16, PYRA_CHECK_THREADS),
-                                  (size_t)device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR);
-    const CUlaunchConfig config = {.gridDimX = blocks ? (unsigned)blocks : 1,
+    const size_t most_blocks = (size_t)device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR;
+    const CUlaunchConfig config = {.gridDimX = (unsigned)SMALLER(blocks, most_blocks),
                                    .gridDimY = 1,
                                    .gridDimZ = 1,
-                                   .blockDimX = blocks ? PYRA_CHECK_THREADS : 1,
+                                   .blockDimX = threads,
                                    .blockDimY = 1,
                                    .blockDimZ = 1,
                                    .hStream = stream};
-    void *pointers[] = {&arguments};
-    return CUDA_CALL(device, error, cuLaunchKernelEx, &config, checker->kernels[kernel], pointers,
+    return CUDA_CALL(device, error, cuLaunchKernelEx, &config, checker->kernels[kernel], &arguments,
                      NULL);
+}
+
+pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
+                            pyra_check_launch arguments, CUstream stream, pyra_error *error)
+{
+    const size_t blocks = divide_up(arguments.bytes / 16, PYRA_CHECK_THREADS);
+    return launch(checker, kernel, LARGER(blocks, 1), blocks ? PYRA_CHECK_THREADS : 1, &arguments,
+                  stream, error);
+}
+
+pyra_status checker_enqueue_seal(const cuda_checker *checker, check_kernel kernel,
+                                 pyra_seal *arguments, CUstream stream, pyra_error *error)
+{
+    return kernel == CHECK_SEAL
+               ? launch(checker, kernel, 1, SEAL_THREADS, arguments, stream, error)
+               : launch(checker, kernel, SIZE_MAX, PYRA_CHECK_THREADS, arguments, stream, error);
 }
 
 /* A vector wider than the baseline's registers would be kept on the stack. */

@@ -6,6 +6,7 @@
 #include "device.h"
 
 #include "cuda/checks.h"
+#include "seal.h"
 #include "team.h"
 
 typedef enum check_kernel {
@@ -17,6 +18,8 @@ typedef enum check_kernel {
     CHECK_FLIP,
     CHECK_TRAP,
     CHECK_STALL,
+    CHECK_SEAL, /* this and the next take a pyra_seal */
+    CHECK_PLANES,
     CHECK_KERNELS
 } check_kernel;
 
@@ -34,6 +37,9 @@ void checker_close(cuda_checker *checker);
 /* One thread where arguments.bytes is 0, else the whole card. */
 pyra_status checker_enqueue(const cuda_checker *checker, check_kernel kernel,
                             pyra_check_launch arguments, CUstream stream, pyra_error *error);
+
+pyra_status checker_enqueue_seal(const cuda_checker *checker, check_kernel kernel,
+                                 pyra_seal *arguments, CUstream stream, pyra_error *error);
 
 /* What CHECK_CHECKSUM gives for the same bytes. */
 uint64_t host_checksum(team *threads, const void *data, size_t bytes);

@@ -77,7 +77,7 @@ static pyra_status launch(cuda_computer *self, const cuda_lane *lane, bool is_se
 {
     cuda_workspace *space = &self->space;
     const cuda_program *program = &space->program;
-    const cuda_binding binding = workspace_bind(lane, is_second, self->is_odd_frame);
+    const cuda_binding binding = workspace_bind(space, lane, is_second);
     const corruption place = is_second ? NO_CORRUPTION : corruption_for(space, &lane->job);
     if (place == IN_LEVEL) {
         const int split = last_lift(space) + 1;
@@ -94,10 +94,10 @@ static pyra_status launch(cuda_computer *self, const cuda_lane *lane, bool is_se
 
 pyra_status enqueue_verification(cuda_computer *self, const cuda_lane *lane, pyra_error *error)
 {
-    const cuda_workspace *space = &self->space;
+    cuda_workspace *space = &self->space;
     const cuda_device *device = &space->device;
-    const cuda_binding first = workspace_bind(lane, false, self->is_odd_frame);
-    const cuda_binding second = workspace_bind(lane, true, self->is_odd_frame);
+    const cuda_binding first = workspace_bind(space, lane, false);
+    const cuda_binding second = workspace_bind(space, lane, true);
     const cuda_buffer *findings = &lane->bay->findings;
     static const struct {
         check_kernel kernel;
@@ -126,11 +126,6 @@ pyra_status enqueue_verification(cuda_computer *self, const cuda_lane *lane, pyr
                      findings->bytes, space->download);
 }
 
-const cuda_buffer *computer_state(const cuda_computer *self)
-{
-    return &self->space.banks->places[buffer_place(BUFFER_STATE, false, self->is_odd_frame)];
-}
-
 /* Jobs that are only queued share the first, which so has the readings of the latest that has run.
  */
 static const cuda_lane *reading_lane(const cuda_workspace *space, const cuda_lane *lane)
@@ -147,8 +142,7 @@ static pyra_status enqueue_readings(cuda_computer *self, const cuda_lane *lane, 
     const cuda_lane *reader = reading_lane(&self->space, lane);
     const cuda_device *device = &self->space.device;
     const frame_plan *plan = &self->space.plan;
-    const cuda_buffer *state =
-        &lane->bank->places[buffer_place(BUFFER_NEXT_STATE, false, self->is_odd_frame)];
+    const cuda_buffer *state = workspace_bind(&self->space, lane, false).buffers[BUFFER_NEXT_STATE];
     for (const plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (plan_reading_bytes(step))
             CUDA_TRY(cuMemcpyDtoHAsync, reader->mailbox->readings[step->link],
@@ -195,19 +189,20 @@ static pyra_status change_constants(cuda_computer *self, const cuda_lane *lane, 
     return PYRA_OK;
 }
 
-pyra_status enqueue_computation(cuda_computer *self, const cuda_lane *lane, CUevent input_is_there,
+pyra_status enqueue_computation(cuda_computer *self, cuda_lane *lane, CUevent input_is_there,
                                 pyra_error *error)
 {
-    const cuda_workspace *space = &self->space;
+    cuda_workspace *space = &self->space;
     const cuda_device *device = &space->device;
     const backend_job *job = &lane->job;
     RETURN_IF_FAILED(workspace_follow(space, lane->bank, lane->stream, error));
     if (!self->has_constants ||
         memcmp(self->constants_on_device, job->constants, space->plan.constant_bytes) != 0)
         RETURN_IF_FAILED(change_constants(self, lane, error));
-    const cuda_buffer *state = computer_state(self);
-    if (job->restart_state && space->plan.has_state)
-        CUDA_TRY(cuMemsetD8Async, state->address, 0, state->bytes, lane->stream);
+    if (space->plan.has_state)
+        RETURN_IF_FAILED(
+            cuda_cells_begin(&space->cells, job, lane->stream, &lane->has_lost_state, error));
+    lane->cell = space->cells.current;
 
     if (input_is_there)
         CUDA_TRY(cuStreamWaitEvent, lane->stream, input_is_there, 0);
@@ -218,5 +213,11 @@ pyra_status enqueue_computation(cuda_computer *self, const cuda_lane *lane, CUev
     RETURN_IF_FAILED(launch(self, lane, false, error));
     if (is_timed)
         CUDA_TRY(cuEventRecord, lane->events[COMPUTED], lane->stream);
-    return space->plan.has_readings ? enqueue_readings(self, lane, error) : PYRA_OK;
+    if (space->plan.has_readings)
+        RETURN_IF_FAILED(enqueue_readings(self, lane, error));
+    if (space->plan.has_state)
+        RETURN_IF_FAILED(cuda_cells_end(&space->cells, lane->stream, error));
+    if (space->cells.vault.address)
+        CUDA_TRY(cuEventRecord, lane->events[SEALED], lane->stream);
+    return PYRA_OK;
 }

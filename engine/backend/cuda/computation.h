@@ -9,8 +9,7 @@
 typedef struct cuda_computer {
     cuda_workspace space;
     bool has_constants;
-    bool has_queued;   /* the last job was only queued */
-    bool is_odd_frame; /* stays false without state, which saves half of the graphs */
+    bool has_queued; /* the last job was only queued */
     char constants_on_device[PLAN_MAX_CONSTANT_BYTES];
 } cuda_computer;
 
@@ -20,12 +19,9 @@ corruption corruption_for(const cuda_workspace *space, const backend_job *job);
 
 /* Both queue on the lane's stream. `input_is_there` may be NULL. The second leaves the findings on
  * their way to the mailbox, on the download stream. */
-pyra_status enqueue_computation(cuda_computer *self, const cuda_lane *lane, CUevent input_is_there,
+pyra_status enqueue_computation(cuda_computer *self, cuda_lane *lane, CUevent input_is_there,
                                 pyra_error *error);
 pyra_status enqueue_verification(cuda_computer *self, const cuda_lane *lane, pyra_error *error);
-
-/* What the next frame reads. It is empty while the workspace is bare. */
-const cuda_buffer *computer_state(const cuda_computer *self);
 
 void take_readings(const cuda_workspace *space, const cuda_lane *lane, backend_result *result);
 

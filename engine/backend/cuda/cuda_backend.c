@@ -1,5 +1,6 @@
 /* The CUDA back end. A frame's upload, graph and download each have a stream, so that they overlap
  * with those of the frames around it. */
+#include "checkpoint.h"
 #include "computation.h"
 
 #include "clock.h"
@@ -29,9 +30,20 @@ typedef struct cuda_backend {
     _Atomic uint64_t finished;
 } cuda_backend;
 
-static pyra_status furnish(cuda_workspace *space, pyra_error *error)
+static void show_cells(cuda_backend *self)
 {
-    return space->bank_count ? PYRA_OK : workspace_furnish(space, error);
+    const cuda_cells *cells = &self->computer.space.cells;
+    self->base.cell_count = cells->count;
+    self->base.vault_file = cells->vault.address ? cells->vault.file : -1;
+}
+
+static pyra_status furnish(cuda_backend *self, pyra_error *error)
+{
+    if (self->computer.space.bank_count)
+        return PYRA_OK;
+    const pyra_status status = workspace_furnish(&self->computer.space, error);
+    show_cells(self);
+    return status;
 }
 
 static int next_bay(const cuda_backend *self)
@@ -63,7 +75,7 @@ static pyra_status upload(cuda_backend *self, const backend_job *job, size_t end
 {
     cuda_workspace *space = &self->computer.space;
     const cuda_device *device = &space->device;
-    RETURN_IF_FAILED(furnish(space, error));
+    RETURN_IF_FAILED(furnish(self, error));
     const cuda_bay *bay = &space->bays[next_bay(self)];
     const bool goes_on =
         job->frame_number == self->preloaded.frame_number && job->input == self->preloaded.input;
@@ -109,6 +121,8 @@ static pyra_status enqueue_frame(cuda_backend *self, cuda_lane *lane, pyra_error
     RETURN_IF_FAILED(download(space, lane, error));
     if (space->plan.has_readings)
         CUDA_TRY(cuStreamWaitEvent, space->download, lane->events[READ], 0);
+    if (space->cells.vault.address)
+        CUDA_TRY(cuStreamWaitEvent, space->download, lane->events[SEALED], 0);
     if (lane->job.verify)
         RETURN_IF_FAILED(enqueue_verification(&self->computer, lane, error));
     return CUDA_CALL(device, error, cuEventRecord, lane->events[DELIVERED], space->download);
@@ -120,7 +134,7 @@ static pyra_status place_device_frame(cuda_backend *self, cuda_lane *lane, pyra_
     const backend_job *job = &lane->job;
     if (!borrowed_find(&space->borrowed, job->route, &lane->input, &lane->output))
         return FAIL(error, PYRA_ERROR_STATE, "a device buffer was never registered");
-    RETURN_IF_FAILED(furnish(space, error));
+    RETURN_IF_FAILED(furnish(self, error));
     /* By the berth, so that a frame that this worker has lost cannot overtake the next one there.
      */
     lane->bank = &space->banks[job->is_inline ? 0 : (job->route.berth - 1) % space->bank_count];
@@ -171,6 +185,7 @@ static pyra_status start(backend *base, const backend_job *job, pyra_error *erro
     cuda_workspace *space = &self->computer.space;
     cuda_lane *lane = &space->lanes[self->started++ % (uint64_t)space->options.lanes];
     lane->job = *job;
+    checkpoint_note_frames(1);
     pyra_error *failure = &self->failure;
     if (!failure->message[0])
         blame(job,
@@ -178,7 +193,6 @@ static pyra_status start(backend *base, const backend_job *job, pyra_error *erro
                          (job->route.mode == DEVICE_NONE ? enqueue_frame : enqueue_device_frame)(
                              self, lane, failure)),
               failure);
-    self->computer.is_odd_frame = space->plan.has_state && !self->computer.is_odd_frame;
     return failure->message[0] ? FAIL(error, PYRA_ERROR_DEVICE, "%s", failure->message) : PYRA_OK;
 }
 
@@ -242,7 +256,8 @@ static pyra_status finish_lane(const cuda_backend *self, const cuda_lane *lane,
     const cuda_workspace *space = &self->computer.space;
     const frame_plan *plan = &space->plan;
     const backend_job *job = &lane->job;
-    *result = (backend_result){0};
+    *result = (backend_result){.cell = (lane->cell + 1) % LARGER(space->cells.count, 1),
+                               .has_lost_state = lane->has_lost_state};
     if (job->route.mode == DEVICE_QUEUED && !plan->has_readings)
         return PYRA_OK;
     const int checks_copies = job->verify && job->route.mode == DEVICE_NONE;
@@ -278,6 +293,7 @@ static pyra_status finish(backend *base, backend_result *result, pyra_error *err
     const pyra_status status = finish_lane(
         self, &space->lanes[self->finished % (uint64_t)space->options.lanes], result, error);
     self->finished++;
+    checkpoint_note_frames(-1);
     return status;
 }
 
@@ -286,7 +302,8 @@ static pyra_status copy_state(const cuda_computer *self, const cuda_computer *fr
 {
     const cuda_device *device = &self->space.device;
     const cuda_bank *bank = from->space.banks;
-    const cuda_buffer *state = computer_state(self), *kept = computer_state(from);
+    const cuda_buffer *state = &self->space.cells.at[self->space.cells.current];
+    const cuda_buffer *kept = &from->space.cells.at[from->space.cells.current];
     const size_t bytes =
         SMALLER(kept->bytes, plan_kept_state_bytes(&self->space.plan, &from->space.plan));
     if (bank->is_away) /* frames that were only queued */
@@ -304,11 +321,19 @@ static pyra_status inherit(backend *base, const backend *previous, pyra_error *e
                       copy_state(self, &((const cuda_backend *)previous)->computer, error));
 }
 
+static bool save(backend *base, const checkpoint_order *order)
+{
+    const cuda_workspace *space = &((cuda_backend *)base)->computer.space;
+    return IN_CONTEXT(&space->device, NULL,
+                      checkpoint_save(&space->cells, order) ? PYRA_OK : PYRA_AGAIN) == PYRA_OK;
+}
+
 static void shed(backend *base)
 {
     cuda_backend *self = (cuda_backend *)base;
     self->preloaded_bytes = 0;
     IN_CONTEXT(&self->computer.space.device, NULL, workspace_strip(&self->computer.space));
+    show_cells(self);
 }
 
 static void show_in_hatch(cuda_backend *self, bool is_shown)
@@ -326,6 +351,7 @@ static void close_backend(backend *base)
 {
     cuda_backend *self = (cuda_backend *)base;
     show_in_hatch(self, false);
+    checkpoint_note_frames(-(int)(self->started - self->finished));
     workspace_close(&self->computer.space);
     team_close(self->checksum_team);
     free(self);
@@ -351,6 +377,7 @@ pyra_status cuda_backend_open(const frame_plan *plan, const backend_options *opt
                            .close = close_backend,
                            .kind = PYRA_BACKEND_CUDA,
                            .device_used_bytes = device_used_bytes,
+                           .save = save,
                            .preload = preload,
                            .shed = shed};
     cuda_workspace *space = &self->computer.space;
@@ -368,6 +395,7 @@ pyra_status cuda_backend_open(const frame_plan *plan, const backend_options *opt
     (void)snprintf(self->base.description, sizeof self->base.description, "%s (sm_%d)%s",
                    space->device.name, space->device.architecture,
                    space->pinned_count < options->span_count ? ", host memory not pinned" : "");
+    show_cells(self);
     show_in_hatch(self, true);
     *opened = &self->base;
     return PYRA_OK;

@@ -25,7 +25,9 @@
     X(cuEventElapsedTime) X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch)         \
     X(cuGraphDestroy) X(cuGraphExecDestroy) X(cuMemGetAddressRange) X(cuIpcGetMemHandle)            \
     X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle) X(cuStreamGetCtx)                                \
-    X(cuThreadExchangeStreamCaptureMode)
+    X(cuThreadExchangeStreamCaptureMode) X(cuMemGetAllocationGranularity) X(cuMemCreate)           \
+    X(cuMemRelease) X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap)           \
+    X(cuMemSetAccess) X(cuMemExportToShareableHandle) X(cuMemImportFromShareableHandle)
 /* clang-format on */
 
 typedef struct cuda_device {

@@ -6,9 +6,9 @@
 #define MAX_BUFFERS (3 * MAX_BAYS + MAX_BANKS * BUFFER_PLACES)
 #define MOST_BANK_BYTES ((size_t)256 << 20) /* a frame that needs more fills the card alone */
 
-static size_t room_for(const cuda_workspace *self, const cuda_buffer *buffer)
+static bool is_in_cells(const frame_plan *plan, int place)
 {
-    return round_up(buffer->bytes, (size_t)self->device.texture_align_bytes);
+    return plan->has_state && (place == BUFFER_STATE || place == BUFFER_NEXT_STATE);
 }
 
 /* Gives each buffer its length, and returns how many there are. */
@@ -23,11 +23,12 @@ static int list_buffers(cuda_workspace *self, cuda_buffer *buffers[MAX_BUFFERS],
     }
     for (cuda_bank *bank = self->banks; bank < self->banks + self->bank_count; bank++)
         for (int place = 0; place < BUFFER_PLACES; place++)
-            (buffers[count++] = &bank->places[place])->bytes =
-                plan_place_bytes(&self->plan, place, can_verify);
-    *all_bytes = 0;
+            if (!is_in_cells(&self->plan, place))
+                (buffers[count++] = &bank->places[place])->bytes =
+                    plan_place_bytes(&self->plan, place, can_verify);
+    *all_bytes = cuda_cells_bytes(&self->plan);
     for (int i = 0; i < count; i++)
-        *all_bytes += room_for(self, buffers[i]);
+        *all_bytes += buffers[i]->bytes;
     return count;
 }
 
@@ -52,23 +53,26 @@ static pyra_status allocate_buffers(cuda_workspace *self, pyra_error *error)
     cuda_buffer *buffers[MAX_BUFFERS];
     const int count = list_buffers(self, buffers, &needed_bytes);
     pyra_status status = needed_bytes > free_bytes ? PYRA_ERROR_MEMORY : PYRA_OK;
+    for (int i = 0; i < count && status == PYRA_OK; i++)
+        status = buffer_allocate(device, buffers[i], buffers[i]->bytes, self->upload, error);
     if (status == PYRA_OK)
-        status = buffer_allocate(device, &self->block, needed_bytes, self->upload, error);
-    CUdeviceptr next = self->block.address;
-    for (int i = 0; i < count && status == PYRA_OK; next += room_for(self, buffers[i++]))
-        *buffers[i] = (cuda_buffer){buffers[i]->bytes ? next : 0, buffers[i]->bytes, .is_part = 1};
+        status = cuda_cells_allocate(&self->cells, free_bytes - needed_bytes, self->upload, error);
     if (status == PYRA_ERROR_MEMORY)
         return FAIL(error, status, "these frames need %zu bytes on the %s, and %zu are free",
                     needed_bytes, device->name, free_bytes);
     return status;
 }
 
-cuda_binding workspace_bind(const cuda_lane *lane, bool is_second, bool is_odd_frame)
+cuda_binding workspace_bind(cuda_workspace *self, const cuda_lane *lane, bool is_second)
 {
     cuda_binding binding;
-    for (plan_buffer buffer = 0; buffer < BUFFER_COUNT; buffer++)
-        binding.buffers[buffer] =
-            &lane->bank->places[buffer_place(buffer, is_second, is_odd_frame)];
+    for (plan_buffer buffer = 0; buffer < BUFFER_COUNT; buffer++) {
+        const int place = buffer_place(buffer, is_second, false);
+        const int cell = lane->cell + (place == BUFFER_NEXT_STATE);
+        binding.buffers[buffer] = is_in_cells(&self->plan, place)
+                                      ? &self->cells.at[cell % self->cells.count]
+                                      : &lane->bank->places[place];
+    }
     binding.buffers[BUFFER_INPUT] = lane->input;
     /* Verification compares whole buffers, and a borrowed one has anything between its rows. */
     if (!is_second)
@@ -92,12 +96,12 @@ pyra_status workspace_furnish(cuda_workspace *self, pyra_error *error)
     for (int bank = 0; bank < self->bank_count; bank++)
         RETURN_IF_FAILED(open_bank(device, &self->banks[bank], error));
     for (int bay = 0; bay < self->bay_count; bay++) {
-        const cuda_lane lane = {.bank = &self->banks[bay % self->bank_count],
-                                .bay = &self->bays[bay],
-                                .input = &self->bays[bay].input};
+        cuda_lane lane = {.bank = &self->banks[bay % self->bank_count],
+                          .bay = &self->bays[bay],
+                          .input = &self->bays[bay].input};
         for (int is_second = 0; is_second <= (self->options.can_verify != 0); is_second++) {
-            for (int is_odd = 0; is_odd <= self->plan.has_state; is_odd++) {
-                const cuda_binding binding = workspace_bind(&lane, is_second, is_odd);
+            for (lane.cell = 0; lane.cell < LARGER(self->cells.count, 1); lane.cell++) {
+                const cuda_binding binding = workspace_bind(self, &lane, is_second);
                 RETURN_IF_FAILED(graphs_add(&self->graphs, &binding, error));
             }
         }
@@ -130,11 +134,11 @@ pyra_status workspace_strip(cuda_workspace *self)
     for (size_t i = 0; i < COUNT_OF(others) && others[i]; i++)
         device->cuStreamSynchronize(others[i]);
     graphs_clear(&self->graphs);
+    cuda_cells_free(&self->cells);
     cuda_buffer *buffers[MAX_BUFFERS];
     size_t bytes;
     for (int i = list_buffers(self, buffers, &bytes); i-- > 0;)
         buffer_free(device, buffers[i]);
-    buffer_free(device, &self->block);
     self->bank_count = self->bay_count = 0;
     return PYRA_OK;
 }
@@ -225,6 +229,10 @@ pyra_status workspace_open(cuda_workspace *self, const frame_plan *plan,
 {
     self->plan = *plan;
     self->options = *options;
+    self->cells = (cuda_cells){.device = &self->device,
+                               .checker = &self->program.checker,
+                               .plan = &self->plan,
+                               .options = &self->options.state};
     RETURN_IF_FAILED(cuda_device_open(&self->device, options->device, error));
     return IN_CONTEXT(&self->device, error, prepare(self, error));
 }

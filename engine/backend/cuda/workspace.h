@@ -3,12 +3,13 @@
 #define ENGINE_BACKEND_CUDA_WORKSPACE_H
 
 #include "borrowed.h"
+#include "cuda_cells.h"
 #include "graphs.h"
 
 #define MAX_BANKS 3 /* a fourth frame finds no idle part of the card */
 #define MAX_BAYS 3  /* one frame uploads while one computes and one downloads */
 
-enum { UPLOADED, BEGUN, COMPUTED, READ, CHECKED, DELIVERED, EVENTS };
+enum { UPLOADED, BEGUN, COMPUTED, READ, SEALED, CHECKED, DELIVERED, EVENTS };
 
 /* A stream with the buffers that passes need. Frames on different banks overlap, so that one's
  * small levels hide behind another's large ones. A plan with state has one. */
@@ -42,6 +43,8 @@ typedef struct cuda_lane {
     cuda_bay *bay; /* NULL for a frame in device memory that is not verified */
     cuda_buffer *input, *output;
     CUstream stream; /* of its kernels */
+    int cell;        /* of the state that it reads */
+    bool has_lost_state;
 } cuda_lane;
 
 typedef struct cuda_workspace {
@@ -59,8 +62,8 @@ typedef struct cuda_workspace {
     CUstream upload, download;
     int bank_count, bay_count; /* 0 while it is bare */
     cuda_bank banks[MAX_BANKS];
-    cuda_buffer block; /* of the bays and banks, since the driver rounds each one up to 2 MiB */
     cuda_bay bays[MAX_BAYS];
+    cuda_cells cells;
     cuda_lane lanes[BACKEND_MAX_LANES];
     borrowed_buffers borrowed;
 } cuda_workspace;
@@ -79,6 +82,6 @@ pyra_status workspace_strip(cuda_workspace *self);
 pyra_status workspace_follow(const cuda_workspace *self, cuda_bank *bank, CUstream stream,
                              pyra_error *error);
 
-cuda_binding workspace_bind(const cuda_lane *lane, bool is_second, bool is_odd_frame);
+cuda_binding workspace_bind(cuda_workspace *self, const cuda_lane *lane, bool is_second);
 
 #endif

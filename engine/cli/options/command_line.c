@@ -109,6 +109,8 @@ static pyra_status check_together(const options *self, pyra_error *error)
             "--shard divides a fixed number of frames, so it takes neither --loop nor --duration");
     if (self->engine.underrun == PYRA_UNDERRUN_REPEAT && !self->rate.num)
         return IO_REFUSE(error, "--underrun repeat needs the ticks of --fps");
+    if (self->engine.if_late == PYRA_IF_LATE_REDUCE && !self->rate.num && !self->engine.deadline_ns)
+        return IO_REFUSE(error, "--if-late reduce needs --fps or --deadline");
     return PYRA_OK;
 }
 
@@ -121,6 +123,7 @@ static void complete_engine_config(options *self)
     engine->rate_den = self->rate.den;
     engine->has_alpha = self->has_alpha;
     engine->legal_range = self->keeps_legal_range;
+    engine->no_checkpoints = self->has_no_checkpoints;
     engine->no_standby = self->has_no_standby;
     /* To the API, zero is the default and a negative number is none. */
     if (engine->restarts_per_minute <= 0)

@@ -48,7 +48,7 @@ typedef struct options {
     shard shard;
 
     pyra_config engine; /* zero where the frames decide */
-    bool has_no_standby, has_alpha, keeps_legal_range;
+    bool has_no_standby, has_no_checkpoints, has_alpha, keeps_legal_range;
     drill_list drills;
 
     bool is_quiet, is_verbose;

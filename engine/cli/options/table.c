@@ -72,6 +72,8 @@ const option_row option_rows[] = {
            "when the queue is full or stale (default: block)"),
     CHOICE("underrun", "skip|repeat", engine.underrun, PYRA_UNDERRUN_SKIP,
            "when a tick has no frame (default: skip)"),
+    CHOICE("if-late", "exact|reduce", engine.if_late, PYRA_IF_LATE_EXACT,
+           "a late frame, or a cheaper one on time (default: exact)"),
     NUMBER("queue", engine.queue_frames, 1, PYRA_MAX_QUEUE_FRAMES,
            "frames that may wait on each side (default: 8)"),
 
@@ -86,6 +88,7 @@ const option_row option_rows[] = {
     HEADING("Faults"),
     NUMBER("verify", engine.verify_every, 0, INT_MAX, "compute every Nth frame twice and compare"),
     FLAG("no-standby", 0, has_no_standby, "keep no second worker ready"),
+    FLAG("no-checkpoints", 0, has_no_checkpoints, "do not copy effect state from the card"),
     VALUE("hang-timeout", "MS", milliseconds, engine.hang_timeout_ns,
           "until a silent worker is replaced (default: 500)"),
     NUMBER("restarts", engine.restarts_per_minute, 0, INT_MAX,

@@ -119,7 +119,7 @@ void write_json(FILE *out, const run_tally *tally)
         {"failed", count_value(tally->failed)},
         {"late", count_value(tally->late)},
         {"repeated", count_value(tally->repeated)},
-        {"replayed", count_value(tally->replayed)},
+        {"replayed", count_value(tally->replayed)}, {"reduced", count_value(tally->reduced)},
         {"empty_ticks", count_value(engine->empty_ticks)},
         {"recoveries", count_value(engine->recoveries)},
         {"verified", count_value(engine->verified)},

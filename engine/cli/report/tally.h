@@ -47,7 +47,7 @@ typedef struct run_tally {
 
     /* Each is counted where it happens, so that their sum is a check. */
     uint64_t frames_in, frames_out, dropped, failed;
-    uint64_t frames_on_cpu, late, repeated, replayed;
+    uint64_t frames_on_cpu, late, repeated, replayed, reduced;
 
     bool has_engine, is_live;
     pyra_stats engine;

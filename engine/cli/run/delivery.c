@@ -35,12 +35,13 @@ static void describe_frame(const pyra_frame *frame, const ledger_entry *entry)
 {
     say(SAY_DETAIL,
         "frame %" PRIu64
-        ", %s: %dx%d %s on %s, latency %.2f ms, delay %.2f ms, compute %.3f ms%s%s%s%s",
+        ", %s: %dx%d %s on %s, latency %.2f ms, delay %.2f ms, compute %.3f ms%s%s%s%s%s",
         entry->position, entry->info->origin, frame->image->width, frame->image->height,
         format_name(frame->image->format), frame->flags & PYRA_FRAME_ON_CPU ? "cpu" : "cuda",
         to_ms(frame->latency_ns), to_ms(frame->delay_ns), to_ms(frame->compute_ns),
         frame->flags & PYRA_FRAME_LATE ? ", late" : "",
         frame->flags & PYRA_FRAME_REPLAYED ? ", replayed" : "",
+        frame->flags & PYRA_FRAME_REDUCED ? ", reduced" : "",
         frame->flags & PYRA_FRAME_VERIFIED ? ", verified" : "",
         frame->flags & PYRA_FRAME_STATE_RESTARTED ? ", state restarted" : "");
 }
@@ -66,6 +67,7 @@ static bool book_frame(delivery *self, const pyra_frame *frame)
     self->arrived_ns[ordinal % MAX_UNSETTLED] = monotonic_ns() - frame->delay_ns;
     self->tally->late += (frame->flags & PYRA_FRAME_LATE) != 0;
     self->tally->replayed += (frame->flags & PYRA_FRAME_REPLAYED) != 0;
+    self->tally->reduced += (frame->flags & PYRA_FRAME_REDUCED) != 0;
     endurance_add_frame(&self->tally->endurance, monotonic_ns() - self->tally->started_ns,
                         frame->latency_ns);
     tally_take_readings(self->tally, self->link->engine, frame);

@@ -46,4 +46,4 @@ PYRA_PIXEL void finish(const pyra_constants *k, const pyra_site *at, const pyra_
         out[color] = pyra_input(at, 0, color);
 }
 
-PYRA_EFFECT(.name = "conversion")
+PYRA_EFFECT(.name = "conversion", .min_inputs = 1, .max_inputs = 1)

@@ -47,6 +47,8 @@ typedef struct policy_card {
     bool has_opened;               /* a setup has succeeded */
     bool is_seeking;               /* see seeks_cuda */
     char cause[CAUSE_BYTES];       /* of the last trouble of any stream */
+    int64_t save_due_ns;           /* no checkpoint begins before then */
+    uint64_t wins_at_last_look;    /* for a checkpoint to take */
     int64_t wake_ns;               /* policy_advance is due then */
 } policy_card;
 

@@ -1,6 +1,7 @@
 #include "dispatch.h"
 
 #include "blame.h"
+#include "haste.h"
 #include "patience.h"
 #include "turns.h"
 
@@ -40,7 +41,9 @@ static turn offer_oldest(policy_stream *self, turn_line *line, int index, int64_
         (index != COVER && now_ns < blame_hold_ns(self, index)))
         return TURN_NEVER;
     const turn given = turns_ask(line, self, index, now_ns);
-    return given == TURN_NOW && !stream_begin_attempt(self, index, self->oldest, now_ns)
+    return given == TURN_NOW &&
+                   !stream_begin_attempt(self, index, self->oldest,
+                                         index == COVER ? haste_rung(self, now_ns) : 0, now_ns)
                ? TURN_NEVER
                : given;
 }
@@ -55,7 +58,8 @@ static int find_carrier(policy_stream *self, turn_line *line, int64_t now_ns)
             return order[i];
         self->oldest_is_overdue |= is_working_on(self, order[i], self->oldest);
     }
-    if (is_barred(self) || will_deliver(self, COVER, self->oldest, now_ns))
+    if (is_barred(self) || haste_passes_workers(self, now_ns) ||
+        will_deliver(self, COVER, self->oldest, now_ns))
         return NOBODY;
     for (int i = 0; i < CARD_WORKERS && !self->awaits_turn; i++) {
         const turn given = offer_oldest(self, line, order[i], now_ns);
@@ -79,7 +83,7 @@ static int64_t cover_due_ns(const policy_stream *self)
     if (!has_deadline || !self->oldest_is_overdue)
         return NEVER_NS;
     return stream_turn_ns(self, self->oldest) -
-           (2 * self->work.cover_usual_ns + self->work.deadline_ns / 4);
+           (2 * haste_cover_ns(self) + self->work.deadline_ns / 4);
 }
 
 /* Each of these two is for an oldest job that find_carrier has seen, and returns NULL or why there
@@ -120,7 +124,11 @@ static const char *judge_device_job(const policy_stream *self)
 static void send_ahead(policy_stream *self, int index, int64_t now_ns)
 {
     const attempt_queue *queue = &self->queues[index];
-    while (queue->count < self->work.depth && queue->next_sequence < self->next) {
+    const int depth = index == COVER && self->work.rungs > 1
+                          ? 1 /* a rung is chosen at the last moment */
+                      : self->work.has_state ? heritage_depth(&self->heritage, index)
+                                             : MAX_DEPTH;
+    while (queue->count < SMALLER(depth, self->work.depth) && queue->next_sequence < self->next) {
         const uint64_t sequence = queue->next_sequence;
         const frame_job *job = stream_job(self, sequence);
         /* A drill waits for its turn, or an earlier fault could keep it from happening. */
@@ -130,7 +138,7 @@ static void send_ahead(policy_stream *self, int index, int64_t now_ns)
             return;
         if (index != COVER && will_deliver(self, 1 - index, sequence, now_ns))
             return;
-        if (!stream_begin_attempt(self, index, sequence, now_ns))
+        if (!stream_begin_attempt(self, index, sequence, 0, now_ns))
             return;
     }
 }

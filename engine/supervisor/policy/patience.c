@@ -11,7 +11,9 @@ static int64_t patience_ns(const policy_stream *self, int index)
     const int64_t deadline_ns = self->work.deadline_ns, usual_ns = self->work.worker_usual_ns;
     const int64_t share_ns = deadline_ns ? deadline_ns / 4 : NEVER_NS;
     int64_t floor_ns = LARGER(LEAST_PATIENCE_NS, SMALLER(share_ns, MOST_PATIENCE_NS));
-    if (self->work.has_state) /* a move would show in the picture */
+    /* A move would show in the picture, or a standby would first have to take its memory back. */
+    if (self->work.has_state && self->work.rungs <= 1 &&
+        (self->heritage.committed.vault == NO_VAULT || self->card->rules.is_shared))
         floor_ns *= 2;
     if (index == COVER) /* a worker need not wait for a slow CPU, however usual that is */
         return floor_ns;

@@ -1,6 +1,7 @@
 #include "policy.h"
 
 #include "blame.h"
+#include "checkpoints.h"
 #include "dispatch.h"
 #include "health.h"
 #include "loss.h"
@@ -32,6 +33,22 @@ void policy_leave(policy_stream *stream, int64_t now_ns)
     if (is_alive(stream->runners[COVER].state))
         life_dismiss(&stream->runners[COVER], now_ns);
     wake_now(stream->card, now_ns);
+}
+
+bool policy_evict(policy_stream *stream, int64_t now_ns)
+{
+    bool has_writer = false;
+    for (int index = 0; index < CARD_WORKERS; index++) {
+        const attempt_queue *queue = &stream->queues[index];
+        if (queue->count == 0 || !queue->attempts[0].may_write_lent)
+            continue;
+        has_writer = true;
+        if (is_alive(stream->card->workers[index].state))
+            loss_of_worker(stream->card, index, "the worker did not give a lent buffer back",
+                           now_ns);
+    }
+    wake_now(stream->card, now_ns);
+    return has_writer;
 }
 
 bool policy_has_left(const policy_stream *stream)
@@ -79,13 +96,20 @@ static void excuse_host_stall(policy_card *card, int64_t now_ns)
     }
 }
 
-static void note_ready(policy_stream *stream, int index, int64_t frame_ns, int64_t now_ns)
+static void note_ready(policy_stream *stream, int index, const runner_answer *ready, int64_t now_ns)
 {
     policy_card *card = stream->card;
     life_note_ready(&stream->runners[index], now_ns);
-    int64_t *usual_ns = stream_usual_ns(stream, index);
-    if (*usual_ns == 0) /* real frames are a better guide than a successor's warm-up */
-        *usual_ns = frame_ns;
+    stream_work *work = &stream->work;
+    if (index != COVER)
+        heritage_note_reset(&stream->heritage, index);
+    /* Real frames are a better guide than a successor's warm-up. */
+    if (index != COVER && work->worker_usual_ns == 0)
+        work->worker_usual_ns = work->worker_warm_ns = ready->elapsed_ns;
+    for (int rung = 0; index == COVER && rung < MAX_RUNGS; rung++)
+        if (work->cover_usual_ns[rung] == 0)
+            work->cover_usual_ns[rung] = work->cover_warm_ns[rung] =
+                rung ? ready->rung_ns[rung] : ready->elapsed_ns;
     if (card_is_probe(card, index))
         FOR_EACH_STREAM (each, card)
             stream_note_cause(each, PROBE, "the card has just come");
@@ -100,6 +124,11 @@ void policy_answered(policy_stream *stream, int index, const runner_answer *answ
     policy_runner *runner = &stream->runners[index];
     const bool is_ready = runner->state == LIFE_READY;
     const pyra_status status = (pyra_status)answer->status;
+    if (answer->kind == ANSWER_SAVED && stream->heritage.is_saving &&
+        stream->heritage.saver == index) {
+        checkpoints_end(stream, answer, now_ns);
+        return;
+    }
     if (runner->state == LIFE_STARTING && answer->kind != ANSWER_ALIVE)
         patience_note_end(stream, index, now_ns);
     if (answer->kind == ANSWER_ALIVE) {
@@ -112,7 +141,7 @@ void policy_answered(policy_stream *stream, int index, const runner_answer *answ
     } else if (runner->hung_ns > 0) {
         loss_by_hang(stream, index, now_ns);
     } else if (answer->kind == ANSWER_READY && runner->state == LIFE_STARTING) {
-        note_ready(stream, index, answer->elapsed_ns, now_ns);
+        note_ready(stream, index, answer, now_ns);
     } else if (answer->kind == ANSWER_DONE && is_ready && queue->count > 0 &&
                answer->frame_number == queue->attempts[0].frame_number) {
         judge_result(stream, index, answer, now_ns);
@@ -191,6 +220,7 @@ void policy_advance(policy_card *card, int64_t now_ns)
             health_update(stream, now_ns);
     }
     dispatch_jobs(card, now_ns);
+    checkpoints_begin(card, now_ns);
     FOR_EACH_STREAM (stream, card)
         stream->has_open_case = now_ns < stream_open_case_ns(stream);
     card->wake_ns = next_wake_ns(card, now_ns);

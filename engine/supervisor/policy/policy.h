@@ -17,6 +17,8 @@ void policy_dispatch(policy_card *card, int64_t now_ns);
 
 /* Outside a setup. The stream's runners end as they run out of work, and then it can be removed. */
 void policy_leave(policy_stream *stream, int64_t now_ns);
+/* For one that is slow to leave: stops each worker that may yet write a lent buffer, if any. */
+bool policy_evict(policy_stream *stream, int64_t now_ns);
 bool policy_has_left(const policy_stream *stream);
 
 /* News of a runner. Call policy_advance after the last of a batch. */

@@ -63,6 +63,8 @@ static int64_t shed_due_ns(const policy_stream *self, int index)
     if (!self->card->rules.is_shared || !card_runs_on_cuda(self->card, index) || !is_spare ||
         runner->is_shed || stream_is_paused(self))
         return NEVER_NS;
+    if (self->work.rungs > 1) /* its caller has put time first */
+        return NEVER_NS;
     return runner->has_worked ? runner->since_ns + SHED_AFTER_NS : 0;
 }
 
@@ -77,6 +79,7 @@ static void relieve_runners(policy_card *card, int index, int64_t now_ns)
         }
         if (shed_due_ns(stream, index) <= now_ns) {
             stream_discard_attempts(stream, index);
+            heritage_note_reset(&stream->heritage, index);
             runner->is_shed = true;
             life_send(runner, &(runner_request){.kind = REQUEST_SHED});
         }

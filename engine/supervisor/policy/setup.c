@@ -78,8 +78,12 @@ static void start_runner(policy_stream *self, int index, setup_manner manner, in
     policy_card *card = self->card;
     attempt_queue *queue = &self->queues[index];
     policy_runner *runner = &self->runners[index];
-    if (manner == SETUP_INSTEAD)
+    if (manner == SETUP_INSTEAD) {
         queue->is_in_step = queue->follows_caller = false;
+        heritage_note_reset(&self->heritage, index);
+        if (index == COVER)
+            stream_distrust_readers(self);
+    }
     self->setup.has_moved[index] = manner == SETUP_INSTEAD;
     const runner_request request = {.kind = REQUEST_SETUP,
                                     .manner = (uint8_t)manner,
@@ -200,6 +204,8 @@ static void conclude(policy_stream *self, int64_t now_ns)
             queue->follows_caller = false;
         }
     }
+    if (has_worked)
+        heritage_forget(&self->heritage, self->work.host_cells, self->work.rungs > 1);
     self->has_lost_state |= has_worked && self->setup.inherits == INHERITS_PART;
     if (has_worked && self->record.is_banished) /* the new work may do no harm */
         self->record = (stream_record){0};

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define RELAXING_FRAMES 128
+#define SECOND_CHANCE_NS NS_PER_S
 #define OPEN_CASE_NS (1500 * NS_PER_MS)
 #define UNPACED_TURN_NS (100 * NS_PER_MS) /* behind any camera's frames, but not for ever */
 
@@ -51,6 +53,9 @@ void stream_add(policy_stream *self, frame_job *job, int64_t now_ns)
 {
     if (self->oldest == self->next)
         self->oldest_since_ns = now_ns;
+    /* Workers that are passed over as too slow show no new times, so they get another chance. */
+    if (self->work.rungs > 1 && now_ns >= self->worker_timed_ns + SECOND_CHANCE_NS)
+        self->work.worker_usual_ns = SMALLER(self->work.worker_usual_ns, self->work.worker_warm_ns);
     self->jobs[self->next++ % MAX_DEPTH] = job;
 }
 
@@ -76,7 +81,8 @@ static frame_route route_for(const frame_job *job, int index)
     return route;
 }
 
-bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int64_t now_ns)
+bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int rung,
+                          int64_t now_ns)
 {
     frame_slots *slots = self->work.slots;
     int output = index == COVER
@@ -95,7 +101,22 @@ bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int
         runner->since_ns = now_ns;
     runner->has_worked = true;
     queue->follows_caller |= job->route.mode == DEVICE_QUEUED;
-    const bool restarts_state = !queue->is_in_step || queue->next_sequence != sequence;
+    runner_request request = {.kind = REQUEST_JOB,
+                              .drill = drill,
+                              .frame_number = job->number,
+                              .input = job->input,
+                              .output = output,
+                              .verify = job->verify,
+                              .route = route_for(job, index),
+                              .source.spared_cells =
+                                  index == COVER ? heritage_spared_cells(&self->heritage) : 0,
+                              .rung = (uint8_t)rung};
+    if (self->work.has_state && (!queue->is_in_step || queue->next_sequence != sequence || rung))
+        heritage_choose(&self->heritage, index, card_runs_on_cuda(self->card, index), sequence,
+                        &request);
+    if (index == COVER && !rung &&
+        (request.restart_state || request.source.origin == STATE_IN_VAULT))
+        stream_distrust_readers(self);
     /* A worker that has lost may read a refilled input and do no harm. The cover is our own code,
      * where that would be a data race, and it always finishes. */
     queue->attempts[queue->count++] = (stream_attempt){
@@ -106,9 +127,12 @@ bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int
         .held_input = index == COVER ? slot_hold(&slots->inputs, job->input) : NO_SLOT,
         .output = slot_hold(&slots->outputs, output),
         .is_live = true,
-        .restarts_state = restarts_state,
+        .rung = rung,
+        .restarts_state = request.restart_state,
+        .reads_host_cell = request.source.origin == STATE_IN_HOST_CELL,
         .has_drill = drill != PYRA_DRILL_NONE,
-        .regains_memory = runner->is_shed,
+        .regains_memory = runner->is_shed || (request.source.origin == STATE_IN_VAULT &&
+                                              card_runs_on_cuda(self->card, index)),
         .may_write_lent = self->work.has_lent_outputs,
         .is_only_queued = job->route.mode == DEVICE_QUEUED,
         .is_untimed = queue->follows_caller,
@@ -116,16 +140,8 @@ bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int
         .turn_ns = stream_turn_ns(self, sequence),
         .settled_ns = NEVER_NS};
     runner->is_shed = false;
-    queue->is_in_step = true;
+    queue->is_in_step = rung == 0;
     queue->next_sequence = sequence + 1;
-    const runner_request request = {.kind = REQUEST_JOB,
-                                    .drill = drill,
-                                    .frame_number = job->number,
-                                    .input = job->input,
-                                    .output = output,
-                                    .restart_state = restarts_state,
-                                    .verify = job->verify,
-                                    .route = route_for(job, index)};
     life_send(runner, &request);
     return true;
 }
@@ -136,6 +152,14 @@ void stream_discard_attempts(policy_stream *self, int index)
     for (int i = 0; i < queue->count; i++)
         queue->attempts[i].is_live = false;
     queue->is_in_step = false;
+}
+
+void stream_distrust_readers(policy_stream *self)
+{
+    for (int index = 0; index < CARD_WORKERS; index++)
+        for (int i = 0; i < self->queues[index].count; i++)
+            if (self->queues[index].attempts[i].reads_host_cell)
+                stream_discard_attempts(self, index);
 }
 
 void streams_stop_worker(policy_card *card, int index, int64_t now_ns)
@@ -163,6 +187,7 @@ void stream_abandon(policy_stream *self, int64_t now_ns)
     incidents_flush(&self->incidents);
     self->incidents.events.callback = NULL;
     self->is_leaving = true;
+    heritage_forget(&self->heritage, 0, false);
     self->collected = self->oldest = self->next;
     for (int index = 0; index < RUNNER_COUNT; index++) {
         attempt_queue *queue = &self->queues[index];
@@ -231,6 +256,35 @@ static void note_win(policy_stream *self, int winner)
         card->active = winner;
 }
 
+static void pass_state_on(policy_stream *self, int winner, const stream_attempt *won,
+                          const state_report *report)
+{
+    const bool has_restarted =
+        report->has_lost_state || (!won->rung && (won->restarts_state || self->has_lost_state));
+    if (has_restarted && won->sequence > 0)
+        stream_job(self, won->sequence)->flags |= PYRA_FRAME_STATE_RESTARTED;
+    if (won->rung) {
+        self->heritage.has_board = true;
+        return;
+    }
+    self->has_lost_state = false;
+    heritage_commit(&self->heritage, winner,
+                    (state_place){.cell = report->cell,
+                                  .cell_count = report->cell_count,
+                                  .on_cuda = card_runs_on_cuda(self->card, winner),
+                                  .sequence = won->sequence,
+                                  .frame_number = won->frame_number});
+}
+
+/* What reduced frames pass over is not measured, and one slow spell must not bar it for ever. */
+static void relax_times(stream_work *work, int rung)
+{
+    for (int dearer = 0; dearer < rung; dearer++)
+        if (work->cover_usual_ns[dearer] > work->cover_warm_ns[dearer])
+            work->cover_usual_ns[dearer] -=
+                (work->cover_usual_ns[dearer] - work->cover_warm_ns[dearer]) / RELAXING_FRAMES;
+}
+
 static void accept_result(policy_stream *self, int winner, const stream_attempt *won,
                           const runner_answer *done, int64_t now_ns)
 {
@@ -245,9 +299,12 @@ static void accept_result(policy_stream *self, int winner, const stream_attempt 
         job->flags |= PYRA_FRAME_REPLAYED;
     if (job->verify)
         job->flags |= PYRA_FRAME_VERIFIED;
-    if (self->work.has_state && (won->restarts_state || self->has_lost_state) && won->sequence > 0)
-        job->flags |= PYRA_FRAME_STATE_RESTARTED;
-    self->has_lost_state = false;
+    if (won->rung) {
+        job->flags |= PYRA_FRAME_REDUCED;
+        relax_times(&self->work, won->rung);
+    }
+    if (self->work.has_state)
+        pass_state_on(self, winner, won, &done->state);
     if (winner != COVER && !card_is_retiring(self->card, winner))
         note_win(self, winner);
     settle_oldest(self, winner, now_ns);
@@ -256,9 +313,8 @@ static void accept_result(policy_stream *self, int winner, const stream_attempt 
 /* Rises fast, so that frames that have become slow stop being replayed, but by no more than double,
  * so that one stall does not blunt the reaction to the next. A frame that has outlasted the hang
  * timeout is believed at once, because doubting it costs a worker. */
-static void learn_time(policy_stream *self, int index, int64_t elapsed_ns)
+static void learn_time(const policy_stream *self, int64_t *usual_ns, int64_t elapsed_ns)
 {
-    int64_t *usual_ns = stream_usual_ns(self, index);
     if (elapsed_ns <= *usual_ns)
         *usual_ns -= (*usual_ns - elapsed_ns) / 8;
     else if (elapsed_ns > self->card->rules.hang_timeout_ns)
@@ -274,8 +330,14 @@ void stream_end_attempt(policy_stream *self, int index, const runner_answer *don
     memmove(queue->attempts, queue->attempts + 1, (size_t)--queue->count * sizeof ended);
     queue->follows_caller = ended.is_only_queued;
     if (!ended.is_untimed && !ended.regains_memory)
-        learn_time(self, index, now_ns - self->runners[index].since_ns);
+        learn_time(self,
+                   index == COVER ? &self->work.cover_usual_ns[ended.rung]
+                                  : &self->work.worker_usual_ns,
+                   now_ns - self->runners[index].since_ns);
     self->runners[index].since_ns = now_ns;
+    if (index != COVER)
+        self->worker_timed_ns = now_ns;
+    heritage_note_vault(&self->heritage, index, &done->state);
     if (ended.is_live)
         accept_result(self, index, &ended, done, now_ns);
     release_slots(&ended);
@@ -317,6 +379,7 @@ void stream_note_exit(policy_stream *self, int index, const char *how)
         release_slots(&queue->attempts[i]);
     queue->count = 0;
     self->runners[index].state = LIFE_ABSENT;
+    heritage_note_exit(&self->heritage, index);
     incidents_runner_exited(&self->incidents, index, how);
 }
 

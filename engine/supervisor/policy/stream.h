@@ -6,6 +6,7 @@
 #define ENGINE_SUPERVISOR_POLICY_STREAM_H
 
 #include "card.h"
+#include "heritage.h"
 #include "job.h"
 #include "slots.h"
 
@@ -18,16 +19,20 @@ typedef struct stream_work {
     bool has_lent_outputs; /* in the caller's own memory */
     int64_t deadline_ns;   /* from a tick; 0 for none */
     int64_t start_timeout_ns;
-    int64_t worker_usual_ns, cover_usual_ns; /* for a frame: learnt, from 0 */
+    int64_t period_ns; /* 0 for none */
+    int host_cells, rungs;
+    /* For a frame: learnt, from a warm-up or from 0. */
+    int64_t worker_usual_ns, cover_usual_ns[MAX_RUNGS];
+    int64_t worker_warm_ns, cover_warm_ns[MAX_RUNGS];
 } stream_work;
 
 /* It can outlive its job, and so keeps what an incident will say of it. */
 typedef struct stream_attempt {
     uint64_t sequence, frame_number, tag;
     frame_slots *slots; /* NULL once that workload is gone */
-    int held_input, output;
+    int held_input, output, rung;
     bool is_live; /* its result is still wanted */
-    bool restarts_state, has_drill;
+    bool restarts_state, reads_host_cell, has_drill;
     bool regains_memory; /* that its runner has shed */
     bool may_write_lent; /* memory of the caller's */
     bool is_only_queued; /* on the caller's CUDA stream */
@@ -96,6 +101,7 @@ typedef struct policy_stream {
     /* By sequence: jobs with a result up to `oldest`, then those without one up to `next`. */
     uint64_t collected, oldest, next;
     int64_t oldest_since_ns;
+    int64_t worker_timed_ns;    /* when a worker last ended an attempt */
     int strikes, cover_strikes; /* attempts at the oldest job that have gone wrong */
     bool oldest_is_overdue;
     int carrier;      /* the worker that is in good time with it, or NOBODY */
@@ -109,6 +115,7 @@ typedef struct policy_stream {
     int64_t degrades_ns;     /* while there is no worker; else NEVER_NS */
     char cause[CAUSE_BYTES]; /* of the last trouble */
     uint64_t recoveries, mismatches;
+    state_heritage heritage;
     stream_record record;
     stream_setup setup;
     incident_log incidents;
@@ -166,13 +173,9 @@ frame_job *stream_collect(policy_stream *self); /* the next that has its result,
 /* A job's place among those of other streams: the earliest goes first. */
 int64_t stream_turn_ns(const policy_stream *self, uint64_t sequence);
 
-static inline int64_t *stream_usual_ns(policy_stream *self, int index)
-{
-    return index == COVER ? &self->work.cover_usual_ns : &self->work.worker_usual_ns;
-}
-
 /* Sends a job to a runner. False where no output is free. */
-bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int64_t now_ns);
+bool stream_begin_attempt(policy_stream *self, int index, uint64_t sequence, int rung,
+                          int64_t now_ns);
 
 /* The runner has done its oldest attempt, which wins if it is live. */
 void stream_end_attempt(policy_stream *self, int index, const runner_answer *done, int64_t now_ns);
@@ -180,6 +183,9 @@ void stream_fail_oldest(policy_stream *self, const char *failure, int64_t now_ns
 
 /* No result of the runner's attempts is wanted, and its effect state is not to be trusted. */
 void stream_discard_attempts(policy_stream *self, int index);
+
+/* The cover is about to write cells from which a worker may yet take its state. */
+void stream_distrust_readers(policy_stream *self);
 
 /* Stops a worker, and with it the runner of each stream. */
 void streams_stop_worker(policy_card *card, int index, int64_t now_ns);

@@ -27,7 +27,7 @@ int64_t turns_expiry_ns(const policy_stream *self, int index)
 {
     if (self->runners[index].state != LIFE_READY || self->queues[index].count == 0)
         return NEVER_NS;
-    return index == COVER ? self->runners[COVER].since_ns + 2 * self->work.cover_usual_ns +
+    return index == COVER ? self->runners[COVER].since_ns + 2 * self->work.cover_usual_ns[0] +
                                 self->card->rules.hang_timeout_ns
                           : patience_overdue_ns(self, index);
 }

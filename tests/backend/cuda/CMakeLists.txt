@@ -1,4 +1,4 @@
-set(subjects card code cold-start late-card memory readings)
+set(subjects card checkpoints code cold-start late-card memory readings)
 if(NOT PYRAPIPE_HAS_CUDA)
     foreach(subject IN LISTS subjects)
         pyra_skip_test(cuda-${subject} "this build has no CUDA")
@@ -10,6 +10,7 @@ add_subdirectory(stand_in)
 
 list(GET PYRAPIPE_CHOSEN_ARCHITECTURES -1 newest)
 add_library(card-rig STATIC card_rig.c)
+target_include_directories(card-rig PUBLIC .)
 target_link_libraries(card-rig PUBLIC engine-rig stand-in)
 add_dependencies(card-rig stand-in-11.4 denying)
 target_compile_definitions(card-rig PUBLIC NEWEST_ARCHITECTURE=${newest}

@@ -41,6 +41,25 @@ pyra_config identity_config(pyra_isolation isolation, event_notes *notes)
     return config;
 }
 
+pyra_config idle_config(pyra_isolation isolation)
+{
+    static const char *const plugins[] = {IDLE_PLUGIN, NULL};
+    pyra_config config = identity_config(isolation, NULL);
+    config.plugins = plugins;
+    config.effects = "idle";
+    config.format = PYRA_FORMAT_YUV420P;
+    config.levels = 3;
+    config.deadline_ns = 60 * NS_PER_S; /* so that no slow frame moves */
+    return config;
+}
+
+int frames_measured(pyra_engine *engine)
+{
+    double rounds = 0;
+    assert_int_equal(pyra_get_reading(engine, NULL, 0, "rounds", &rounds, NULL), PYRA_OK);
+    return (int)rounds / 2;
+}
+
 pyra_status refusal(const pyra_config *config, pyra_error *error)
 {
     pyra_engine *engine = NULL;

@@ -14,6 +14,10 @@ void set_number(const char *variable, int value);
 
 pyra_config identity_config(pyra_isolation isolation, event_notes *notes);
 
+/* With the effect of idle.c, whose state counts its frames. */
+pyra_config idle_config(pyra_isolation isolation);
+int frames_measured(pyra_engine *engine);
+
 /* Returns the status, of an engine that must not open. */
 pyra_status refusal(const pyra_config *config, pyra_error *error);
 

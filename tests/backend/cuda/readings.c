@@ -1,30 +1,11 @@
 /* Channels on streams of their own, and the way of readings from the card to the caller. */
 #include "card_rig.h"
 
-static pyra_config idle_config(pyra_isolation isolation)
-{
-    static const char *const plugins[] = {IDLE_PLUGIN, NULL};
-    play("h100");
-    pyra_config config = identity_config(isolation, NULL);
-    config.plugins = plugins;
-    config.effects = "idle";
-    config.format = PYRA_FORMAT_YUV420P;
-    config.levels = 3;
-    config.deadline_ns = 60 * NS_PER_S; /* so that no slow frame moves, and restarts the state */
-    return config;
-}
-
-static int frames_measured(pyra_engine *engine)
-{
-    double rounds = 0;
-    assert_int_equal(pyra_get_reading(engine, NULL, 0, "rounds", &rounds, NULL), PYRA_OK);
-    return (int)rounds / 2;
-}
-
 /* Chroma comes back only if its streams were drawn into the graph. */
 static void host_frames_bring_every_channel_and_their_readings(void **state)
 {
     (void)state;
+    play("h100");
     for (int has_worker = 0; has_worker < 2; has_worker++) {
         pyra_config config = idle_config(has_worker ? PYRA_ISOLATION_PROCESS : PYRA_ISOLATION_NONE);
         config.verify_every = 2;
@@ -41,6 +22,7 @@ static void host_frames_bring_every_channel_and_their_readings(void **state)
 static void device_frames_do_too(void **state)
 {
     (void)state;
+    play("h100");
     for (int has_worker = 0; has_worker < 2; has_worker++) {
         const pyra_config config =
             idle_config(has_worker ? PYRA_ISOLATION_PROCESS : PYRA_ISOLATION_NONE);
@@ -55,9 +37,10 @@ static void device_frames_do_too(void **state)
     }
 }
 
-static void readings_start_anew_on_the_standby(void **state)
+static void readings_go_on_with_the_standby(void **state)
 {
     (void)state;
+    play("h100");
     const pyra_config config = idle_config(PYRA_ISOLATION_PROCESS);
     pyra_engine *engine = open_engine(&config);
     const device_pair pair = pair_open(engine, true);
@@ -65,8 +48,8 @@ static void readings_start_anew_on_the_standby(void **state)
     check_device_frame(engine, &pair);
     assert_eventually(stats_of(engine).worker_count == 2);
     require(pyra_inject(engine, PYRA_DRILL_KILL, 0, 0, NULL), NULL);
-    assert_true(check_device_frame(engine, &pair) & PYRA_FRAME_STATE_RESTARTED);
-    assert_int_equal(frames_measured(engine), 1);
+    assert_false(check_device_frame(engine, &pair) & PYRA_FRAME_STATE_RESTARTED);
+    assert_int_equal(frames_measured(engine), 3);
     pyra_close(engine);
     pair_close(&pair);
 }
@@ -76,7 +59,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(host_frames_bring_every_channel_and_their_readings),
         cmocka_unit_test(device_frames_do_too),
-        cmocka_unit_test(readings_start_anew_on_the_standby),
+        cmocka_unit_test(readings_go_on_with_the_standby),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

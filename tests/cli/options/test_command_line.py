@@ -35,6 +35,7 @@ class CommandLine(Case):
             ("--shard 3/2", "K/N"),
             ("--watch", "folder"),
             ("--underrun repeat", "--fps"),
+            ("--if-late reduce", "--deadline"),
             ("--output-format nv12", "PNG cannot hold"),
             ("--container y4m", "--container"),
             ("--report a.png", "a.png"),

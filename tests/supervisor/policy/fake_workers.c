@@ -1,12 +1,23 @@
 #include "fake_workers.h"
 
-#define GARBAGE 0xbad
+#include "fake_cells.h"
+
 #define BEAT_NS (WORKER_HEARTBEAT_MS * MS)
 
 uint64_t fake_compute(uint64_t state, uint64_t input)
 {
     uint64_t seed = state * 31 + input;
     return next_random(&seed);
+}
+
+int64_t fake_cover_ns(const fake_engine *engine, int rung)
+{
+    return (engine->cover_ns ? engine->cover_ns : 5 * MS) >> 2 * rung;
+}
+
+static int64_t save_ns(const fake_runner *runner)
+{
+    return runner->save_ns && runner->is_alive ? runner->save_ns : NEVER_NS;
 }
 
 static bool is_thread(const world *self, int index)
@@ -73,16 +84,24 @@ static void on_send(void *user, int index, const runner_request *message)
     fake_runner *runner = &engine->runners[index];
     assert_true(runner->is_alive && runner->request_count < (int)COUNT_OF(runner->requests));
     engine->world->requests++;
+    if (runner->save_ns && (message->kind == REQUEST_SHED || message->kind == REQUEST_SETUP))
+        runner->save_ns = engine->world->now_ns;
     if (message->kind == REQUEST_SHED) {
         assert_true(runner->request_count == 0 && runner->has_work && !runner->is_shed);
         runner->is_shed = true;
-        runner->state = GARBAGE;
+        fake_cells_renew(engine, index, GARBAGE);
+        return;
+    }
+    if (message->kind == REQUEST_SAVE) {
+        fake_save_begin(engine, index, message);
         return;
     }
     if (message->kind == REQUEST_JOB)
         check_job(engine, index, message);
     runner->is_shed &= message->kind == REQUEST_CHECK;
     runner->requests[runner->request_count++] = *message;
+    if (message->kind == REQUEST_JOB)
+        fake_cells_plan(engine, index, &runner->requests[runner->request_count - 1]);
     if (runner->request_count == 1)
         begin_request(engine, index);
 }
@@ -187,8 +206,11 @@ static void write_output(const fake_runner *runner, const runner_request *messag
 }
 
 /* With its last breath it writes to every buffer that it was given. */
-static void end_runner(fake_runner *runner)
+static void end_runner(fake_engine *engine, int index)
 {
+    fake_runner *runner = &engine->runners[index];
+    if (runner->save_ns)
+        fake_save_end(engine, index, true);
     for (int i = 0; i < runner->request_count; i++)
         if (runner->requests[i].kind == REQUEST_JOB && runner->memory->is_mapped)
             write_output(runner, &runner->requests[i], GARBAGE);
@@ -196,14 +218,15 @@ static void end_runner(fake_runner *runner)
     runner->next_ns = runner->beat_ns = NEVER_NS;
 }
 
-static void take_up(const fake_engine *engine, fake_runner *runner, setup_manner manner)
+static void take_up(fake_engine *engine, int index, setup_manner manner)
 {
+    fake_runner *runner = &engine->runners[index];
+    const uint64_t kept = manner != SETUP_INHERITING          ? GARBAGE
+                          : engine->inherits == INHERITS_PART ? 0
+                                                              : *fake_state(engine, index);
     runner->memory = runner->offered;
     runner->has_served = runner->has_work = true;
-    if (manner != SETUP_INHERITING)
-        runner->state = GARBAGE;
-    else if (engine->inherits == INHERITS_PART)
-        runner->state = 0;
+    fake_cells_renew(engine, index, kept);
 }
 
 static runner_answer carry_out(fake_engine *engine, int index, const runner_request *message)
@@ -213,23 +236,30 @@ static runner_answer carry_out(fake_engine *engine, int index, const runner_requ
         return (runner_answer){
             .kind = ANSWER_REFUSED, .status = PYRA_ERROR_MEMORY, .text = "error 719"};
     if (message->kind == REQUEST_SETUP)
-        take_up(engine, runner, message->manner);
-    if (message->kind != REQUEST_JOB)
-        return (runner_answer){
+        take_up(engine, index, message->manner);
+    if (message->kind != REQUEST_JOB) {
+        runner_answer ready = {
             .kind = message->kind == REQUEST_SETUP ? ANSWER_READY : ANSWER_CHECKED,
-            .elapsed_ns = index == COVER ? 5 * MS : LARGER(MS, engine->frame_ns)};
+            .elapsed_ns = index == COVER ? fake_cover_ns(engine, 0) : LARGER(MS, engine->frame_ns)};
+        for (int rung = 1; rung < engine->rungs; rung++)
+            ready.rung_ns[rung] = fake_cover_ns(engine, rung);
+        return ready;
+    }
     runner_answer done = {.kind = ANSWER_DONE, .frame_number = message->frame_number};
     const uint64_t input = runner->memory->inputs[message->input];
-    runner->state =
-        fake_compute(engine->has_state && !message->restart_state ? runner->state : 0, input);
-    if (runner->outcome == CORRUPTS && message->verify)
-        runner->state = GARBAGE;
+    uint64_t pixels = fake_cells_compute(engine, index, message, input, &done.state);
+    engine->last_rung = message->rung;
+    if (runner->outcome == CORRUPTS && message->verify) {
+        pixels = GARBAGE;
+        if (!message->rung)
+            *fake_state(engine, index) = GARBAGE;
+    }
     if (message->verify && (runner->outcome == CORRUPTS || input != message->frame_number)) {
         strcpy(done.text, "they differ");
         engine->thread_mismatches +=
             is_thread(engine->world, index) && message->frame_number > engine->delivered;
     }
-    write_output(runner, message, runner->state);
+    write_output(runner, message, pixels);
     return done;
 }
 
@@ -244,8 +274,12 @@ static void let_runner_act(fake_engine *engine, int index)
                 !is_thread(self, index));
     self->refuser = runner->outcome == FAILS && sets_up ? engine : NULL;
     if (runner->is_stopped) {
-        end_runner(runner);
+        end_runner(engine, index);
         policy_runner_exited(stream, index, "it has ended", self->now_ns);
+    } else if (save_ns(runner) <= self->now_ns) {
+        self->refuser = NULL;
+        const runner_answer saved = fake_save_end(engine, index, false);
+        policy_answered(stream, index, &saved, self->now_ns);
     } else if (runner->beat_ns < runner->next_ns) {
         runner->beat_ns += BEAT_NS;
         policy_answered(stream, index, &(runner_answer){.kind = ANSWER_ALIVE}, self->now_ns);
@@ -272,7 +306,7 @@ static void let_worker_exit(world *self, int index)
     FOR_EACH_ENGINE (engine, self) {
         fake_runner *runner = &engine->runners[index];
         assert_true(!worker->is_thread || !runner->is_stopped || runner->memory->is_mapped);
-        end_runner(runner);
+        end_runner(engine, index);
     }
     worker->exit_ns = NEVER_NS;
     policy_worker_exited(&self->card, index, "it was killed", worker->was_killed, self->now_ns);
@@ -292,8 +326,10 @@ static actor find_actor(world *self)
             next = (actor){self->workers[index].exit_ns, NULL, index};
         FOR_EACH_ENGINE (engine, self) {
             const fake_runner *runner = &engine->runners[index];
-            if (SMALLER(runner->next_ns, runner->beat_ns) < next.time_ns)
-                next = (actor){SMALLER(runner->next_ns, runner->beat_ns), engine, index};
+            const int64_t time_ns =
+                SMALLER(SMALLER(runner->next_ns, runner->beat_ns), save_ns(runner));
+            if (time_ns < next.time_ns)
+                next = (actor){time_ns, engine, index};
         }
     }
     return next;

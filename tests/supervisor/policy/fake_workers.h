@@ -12,5 +12,6 @@ void fake_act(world *self);
 
 /* What a frame becomes, which is also the effect state after it. */
 uint64_t fake_compute(uint64_t state, uint64_t input);
+int64_t fake_cover_ns(const fake_engine *engine, int rung);
 
 #endif

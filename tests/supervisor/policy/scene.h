@@ -7,6 +7,7 @@
 
 #define MS NS_PER_MS
 #define WORLD_ENGINES 16
+#define WORLD_VAULTS 512 /* by their number, which wraps */
 #define WORLD_QUEUE (MAX_DEPTH + 1)
 #define WORLD_SLOTS (WORLD_QUEUE + 2 * MAX_DEPTH)
 
@@ -27,6 +28,7 @@ typedef struct fate {
 typedef struct buffers {
     frame_slots slots;
     uint64_t inputs[WORLD_SLOTS], outputs[WORLD_SLOTS], device[WORLD_QUEUE][BERTH_OUTPUTS];
+    uint64_t host_cells[CHECKPOINT_CELLS];
     bool is_mapped; /* in the host */
 } buffers;
 
@@ -36,7 +38,13 @@ typedef struct fake_runner {
     int request_count;
     outcome outcome; /* of the first runner_request */
     int64_t next_ns, beat_ns;
-    uint64_t state;
+    uint32_t vault;
+    bool has_sent_vault;
+    uint64_t own_cells[MAX_CELLS], cell_frames[MAX_CELLS];
+    int cell, last_asked_cell; /* that has its state; that will have, after its requests */
+    int64_t save_ns;           /* when the checkpoint under way will be answered, or 0 */
+    runner_request save;
+    buffers *save_memory;
     buffers *memory, *offered; /* of its workload, and of its last setup */
     runner_request requests[MAX_DEPTH + 2];
 } fake_runner;
@@ -59,6 +67,9 @@ typedef struct fake_engine {
     inheritance inherits;           /* at a reconfiguration; a part is modelled as nothing */
     int64_t frame_ns;               /* on a healthy worker, where that is more than 1 ms */
     uint64_t drilled_frame;
+    int vault_cells, host_cells; /* 0 for none */
+    int rungs;
+    int64_t cover_ns; /* for the whole chain, where that is not 5 ms; each rung takes a quarter */
 
     world *world;
     bool is_listed, is_open; /* with the card, and from its open to its close */
@@ -66,10 +77,14 @@ typedef struct fake_engine {
     buffers *memory;
     int generation;
     uint64_t submitted, delivered, quota, last_pixels;
+    uint64_t last_state;
+    uint32_t vaults_made;
     int held_output; /* the consumer keeps each result until the next */
     bool is_fresh;   /* effect state must restart with the next frame */
+    bool was_on_cpu; /* the last whole frame */
 
-    int failed, failed_on_host, late, replayed, on_cover, state_restarts;
+    int failed, failed_on_host, late, replayed, on_cover, state_restarts, stale, reduced;
+    int last_rung;
     int losses, thread_mismatches, incidents;
     int64_t worst_latency_ns;
     pyra_event incident;
@@ -79,6 +94,8 @@ typedef struct fake_engine {
     policy_stream stream;
     frame_job jobs[MAX_DEPTH];
     buffers generations[16];
+    uint64_t vaults[WORLD_VAULTS][MAX_CELLS];
+    uint64_t states[OLDEST_STATE_FRAMES]; /* after each frame that was delivered */
 } fake_engine;
 
 struct world {

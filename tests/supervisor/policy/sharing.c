@@ -333,6 +333,41 @@ static void a_hang_that_a_closed_engine_leaves_behind_is_found(void **state)
     assert_true(!first->is_listed && first[1].losses == 1 && first[1].late == 0);
 }
 
+static void only_a_worker_that_holds_a_lent_buffer_is_evicted(void **state)
+{
+    (void)state;
+    for (int lends = 0; lends < 2; lends++) {
+        planned = (fate){HANGS, 0};
+        add_cameras(2, strikes_drills);
+        open_and_settle();
+        first->stream.work.has_lent_outputs = lends;
+        first->drilled_frame = 1;
+        world_feed(&scene, 120);
+        world_idle(&scene, MS);
+        engine_leave(first);
+        assert_int_equal(policy_evict(&first->stream, scene.now_ns), lends);
+        assert_int_equal(scene.worker_stops, lends);
+    }
+}
+
+static void cameras_that_tick_together_all_get_checkpoints(void **state)
+{
+    (void)state;
+    add_cameras(8, healthy);
+    FOR_EACH_ENGINE (engine, &scene) {
+        engine->has_state = true;
+        engine->vault_cells = 2;
+        engine->host_cells = CHECKPOINT_CELLS;
+        engine->rungs = engine == first ? 2 : 1;
+    }
+    open_and_settle();
+    world_run(&scene, 240);
+    FOR_EACH_ENGINE (engine, &scene) {
+        assert_true(engine->stream.heritage.checkpoints >= 5);
+        assert_int_equal(engine->runners[0].is_shed + engine->runners[1].is_shed, engine != first);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -349,6 +384,8 @@ int main(void)
         cmocka_unit_test(kills_from_outside_banish_nobody),
         cmocka_unit_test(a_new_worker_that_refuses_one_engine_serves_the_others),
         cmocka_unit_test(a_hang_that_a_closed_engine_leaves_behind_is_found),
+        cmocka_unit_test(only_a_worker_that_holds_a_lent_buffer_is_evicted),
+        cmocka_unit_test(cameras_that_tick_together_all_get_checkpoints),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

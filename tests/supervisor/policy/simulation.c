@@ -1,9 +1,13 @@
 /* Seeded schedules of faults, which also strike runners that are starting, checking or replaying.
- * The world checks each frame's order, pixels and effect state as it comes out. */
+ * The world checks each frame's order, pixels and effect state as it comes out.
+ *
+ *     test-supervisor-simulation [SCHEDULES]
+ */
 #include "world.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SCHEDULES 5000
@@ -11,6 +15,7 @@
 #define SCHEDULES 100000
 #endif
 
+static int schedules = SCHEDULES;
 static world scene;
 static uint64_t schedule;
 static int fault_percent;
@@ -45,6 +50,10 @@ static void draw_engine(fake_engine *engine)
         engine->period_ns *= 1 + roll(3);
         engine->deadline_ns = 2 * engine->period_ns;
     }
+    engine->vault_cells = roll(8) ? 2 + roll(MAX_CELLS - 1) : 0;
+    engine->host_cells =
+        scene.rules.workers > 0 && !scene.rules.in_process ? (int[]){0, 2, 3, 3}[roll(4)] : 0;
+    engine->rungs = engine->deadline_ns && roll(3) == 0 ? 2 + roll(MAX_RUNGS - 1) : 1;
 }
 
 static void draw_rules(int engines, fate (*decide)(world *, int, const runner_request *))
@@ -110,7 +119,7 @@ static void suffer(void)
 
 static struct {
     uint64_t frames;
-    int losses, replayed, on_cover, failed, banished;
+    int losses, replayed, on_cover, failed, banished, stale, reduced;
 } total;
 
 static void take_counts(fake_engine *engine)
@@ -118,6 +127,9 @@ static void take_counts(fake_engine *engine)
     total.replayed += engine->replayed;
     total.on_cover += engine->on_cover;
     total.failed += engine->failed;
+    total.stale += engine->stale;
+    total.reduced += engine->reduced;
+    engine->stale = engine->reduced = 0;
     engine->replayed = engine->on_cover = engine->failed = 0;
 }
 
@@ -144,7 +156,8 @@ static void heal(void)
             assert_int_equal(engine->stream.health, PYRA_HEALTH_RUNNING);
             assert_int_equal(engine->on_cover, 0);
             assert_int_equal(engine->runners[0].is_shed + engine->runners[1].is_shed,
-                             scene.rules.is_shared && scene.rules.workers == 2);
+                             scene.rules.is_shared && scene.rules.workers == 2 &&
+                                 engine->rungs == 1);
         }
         total.frames += engine->delivered;
         total.losses += engine->losses;
@@ -169,19 +182,59 @@ static void run_schedules(int count, bool is_shared)
            count, total.frames, total.losses, total.replayed, total.on_cover, total.failed,
            total.banished);
     assert_true(total.losses > count && total.replayed > count && total.failed > 0);
+    printf("%d frames saw a checkpoint, and %d were reduced\n", total.stale, total.reduced);
+    assert_true(total.stale > 0 && total.reduced > 0);
     assert_int_equal(total.banished > 0, is_shared);
 }
 
 static void each_frame_comes_once_in_order_and_right(void **state)
 {
     (void)state;
-    run_schedules(SCHEDULES, false);
+    run_schedules(schedules, false);
 }
 
 static void and_so_it_does_for_engines_that_share_a_card(void **state)
 {
     (void)state;
-    run_schedules(SCHEDULES / 20, true);
+    run_schedules(schedules / 20, true);
+}
+
+/* Every runner can reach the committed state here, so no fault of a worker may cost it. */
+static void cpu_workers_never_lose_the_effect_state(void **state)
+{
+    (void)state;
+    int losses = 0;
+    for (schedule = 0; schedule < (uint64_t)schedules / 10; schedule++) {
+        draw_rules(1 + (int)(schedule % 3), by_chance);
+        scene.rules.workers = 1 + roll(2);
+        scene.rules.on_cuda = scene.rules.in_process = scene.rules.seeks_cuda = false;
+        scene.rules.has_stand_in = false;
+        scene.card_ns = fault_percent = 0;
+        spares_cover = true;
+        FOR_EACH_ENGINE (engine, &scene) {
+            engine->has_state = true;
+            engine->vault_cells = engine->host_cells = 2;
+            engine->device_percent = 0;
+        }
+        assert_int_equal(world_open(&scene), PYRA_OK);
+        world_run(&scene, 1);
+        FOR_EACH_ENGINE (engine, &scene)
+            engine->state_restarts = -(engine->reduced > 0);
+        fault_percent = 3 << roll(5);
+        for (int act = 0; act < 4; act++) {
+            world_feed(&scene, 1 + roll(15));
+            world_idle(&scene, roll(100) * MS);
+            for (int index = 0; index < CARD_WORKERS; index++)
+                if (roll(3) == 0)
+                    world_kill(&scene, index);
+            world_run(&scene, 0);
+        }
+        FOR_EACH_ENGINE (engine, &scene) {
+            assert_true(engine->state_restarts <= 0);
+            losses += engine->losses;
+        }
+    }
+    assert_true(losses > schedules / 10);
 }
 
 static int culprits; /* the first engines */
@@ -211,7 +264,7 @@ static void only_culprits_are_banished_and_all_of_them(void **state)
 {
     (void)state;
     static const fate crimes[] = {{DIES, 0}, {DIES, MS}, {FAILS, 340 * MS}, {HANGS, 0}};
-    for (schedule = 0; schedule < SCHEDULES / 500; schedule++) {
+    for (schedule = 0; schedule < (uint64_t)schedules / 500; schedule++) {
         draw_rules(3 + (int)(schedule % 7), by_culprits);
         scene.rules.restarts_per_minute = 60;
         scene.rules.seeks_cuda = scene.rules.has_stand_in = false;
@@ -241,11 +294,14 @@ static void only_culprits_are_banished_and_all_of_them(void **state)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        schedules = (int)strtol(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_frame_comes_once_in_order_and_right),
         cmocka_unit_test(and_so_it_does_for_engines_that_share_a_card),
+        cmocka_unit_test(cpu_workers_never_lose_the_effect_state),
         cmocka_unit_test(only_culprits_are_banished_and_all_of_them)};
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     if (failures)

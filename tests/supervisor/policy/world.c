@@ -1,12 +1,13 @@
 #include "world.h"
 
+#include "fake_cells.h"
 #include "fake_workers.h"
 
 fate healthy(world *self, int index, const runner_request *message)
 {
     const int64_t frame_ns = message->kind == REQUEST_JOB ? LARGER(MS, self->asker->frame_ns) : MS;
     return (fate){WORKS, message->kind == REQUEST_SETUP ? 200 * MS
-                         : index == COVER               ? 5 * MS
+                         : index == COVER               ? fake_cover_ns(self->asker, message->rung)
                                                         : frame_ns};
 }
 
@@ -30,6 +31,32 @@ static void release_held(fake_engine *self)
     self->held_output = NO_SLOT;
 }
 
+/* That of the last whole frame, unless a flag says that it restarted. Only a runner that cannot
+ * reach that frame's vault may take a checkpoint instead, which is that of a recent frame. */
+static uint64_t state_seen(fake_engine *self, const frame_job *result)
+{
+    const bool restarted = result->flags & PYRA_FRAME_STATE_RESTARTED;
+    const bool is_first = self->stream.collected == 1;
+    assert_true(restarted || !self->has_state || !self->is_fresh || is_first);
+    self->is_fresh = false;
+    self->state_restarts += restarted;
+    if (!self->has_state || restarted || is_first)
+        return 0;
+    const uint64_t pixels = self->memory->outputs[result->output];
+    const bool crosses =
+        result->flags & PYRA_FRAME_ON_CPU || (self->was_on_cpu && self->world->rules.has_stand_in);
+    if (pixels == fake_compute(self->last_state, result->number) || !crosses ||
+        self->host_cells != CHECKPOINT_CELLS)
+        return self->last_state;
+    self->stale++;
+    uint64_t age = 1;
+    while (age < SMALLER(OLDEST_STATE_FRAMES, result->number - 1) &&
+           pixels != fake_compute(self->states[(result->number - age) % OLDEST_STATE_FRAMES],
+                                  result->number))
+        age++;
+    return self->states[(result->number - age) % OLDEST_STATE_FRAMES];
+}
+
 static void consume(fake_engine *self, const frame_job *result)
 {
     const int64_t latency_ns = self->world->now_ns - result->due_ns;
@@ -42,17 +69,18 @@ static void consume(fake_engine *self, const frame_job *result)
     self->failed_on_host += result->failure && !on_device;
     if (result->failure)
         return;
-    const bool restarted = result->flags & PYRA_FRAME_STATE_RESTARTED;
-    const bool is_first = self->stream.collected == 1;
-    assert_true(restarted || !self->has_state || !self->is_fresh || is_first);
-    const bool continues = self->has_state && !restarted && !is_first;
-    self->last_pixels = fake_compute(continues ? self->last_pixels : 0, number);
+    if (result->flags & PYRA_FRAME_REDUCED)
+        self->last_pixels = fake_compute(1, number);
+    else
+        self->last_pixels = self->last_state = fake_compute(state_seen(self, result), number);
+    if (!(result->flags & PYRA_FRAME_REDUCED))
+        self->was_on_cpu = result->flags & PYRA_FRAME_ON_CPU;
+    self->states[number % OLDEST_STATE_FRAMES] = self->last_state;
     assert_true(self->memory->outputs[result->output] == self->last_pixels);
     if (on_device)
         assert_true(self->memory->device[result->input][result->route.worker] == self->last_pixels);
     self->held_output = result->output;
-    self->is_fresh = false;
-    self->state_restarts += restarted;
+    self->reduced += (result->flags & PYRA_FRAME_REDUCED) != 0;
     self->replayed += (result->flags & PYRA_FRAME_REPLAYED) != 0;
     self->on_cover += (result->flags & PYRA_FRAME_ON_CPU) != 0;
     self->late += self->deadline_ns > 0 && latency_ns > self->deadline_ns;
@@ -205,6 +233,9 @@ static pyra_status set_up(fake_engine *self, buffers *memory)
                               .threads = 1,
                               .has_state = self->has_state,
                               .deadline_ns = self->deadline_ns,
+                              .period_ns = self->period_ns,
+                              .host_cells = self->host_cells,
+                              .rungs = self->rungs,
                               .start_timeout_ns = 60 * NS_PER_S};
     policy_set_up(&self->stream, &work, self->inherits, self->world->now_ns);
     while (self->stream.setup.phase != PHASE_DONE)
@@ -233,7 +264,7 @@ pyra_status engine_reconfigure(fake_engine *self)
     /* A refusal costs the effect state only if its runner is lost too. */
     if (status != PYRA_OK && bearer != NOBODY && stream->runners[bearer].state == LIFE_READY &&
         (losses == self->losses || !self->world->rules.is_shared))
-        assert_true(self->runners[bearer].state == self->last_pixels &&
+        assert_true(*fake_state(self, bearer) == self->last_state &&
                     stream->queues[bearer].is_in_step && self->runners[bearer].has_work);
     return status;
 }
@@ -243,6 +274,7 @@ pyra_status engine_join(fake_engine *self)
     stream_init(&self->stream, &self->world->card, self, &(event_sink){on_event, self});
     self->is_listed = true;
     self->memory = NULL;
+    self->last_state = 0;
     self->held_output = NO_SLOT;
     self->losses = self->incidents = self->thread_mismatches = 0;
     const pyra_status status = engine_reconfigure(self);

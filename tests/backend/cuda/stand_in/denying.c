@@ -43,6 +43,13 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
     return DENY_OR_FORWARD(cuIpcGetMemHandle, CUDA_ERROR_NOT_SUPPORTED, pHandle, dptr);
 }
 
+CUresult cuMemExportToShareableHandle(void *shareableHandle, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType handleType, unsigned long long flags)
+{
+    return DENY_OR_FORWARD(cuMemExportToShareableHandle, CUDA_ERROR_NOT_SUPPORTED, shareableHandle,
+                           handle, handleType, flags);
+}
+
 CUresult cuIpcOpenMemHandle(CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned Flags)
 {
     return DENY_OR_FORWARD(cuIpcOpenMemHandle, CUDA_ERROR_INVALID_VALUE, pdptr, handle, Flags);

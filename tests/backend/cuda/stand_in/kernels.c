@@ -73,6 +73,18 @@ static CUresult compare(const pyra_gpu_step *step, const kernel_arguments *argum
     return CUDA_SUCCESS;
 }
 
+static CUresult seal(const pyra_gpu_step *step, const kernel_arguments *arguments)
+{
+    (void)step;
+    const pyra_seal *launch = &arguments->seal;
+    const uint64_t *cell = (const uint64_t *)device_bytes(launch->cell, launch->result - launch->cell);
+    uint64_t *result = (uint64_t *)device_bytes(launch->result, sizeof *result);
+    if (!cell || !result)
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    *result = pyra_seal_sum(launch, cell);
+    return CUDA_SUCCESS;
+}
+
 static CUresult flip(const pyra_gpu_step *step, const kernel_arguments *arguments)
 {
     (void)step;
@@ -110,6 +122,7 @@ const kernel *kernel_named(const char *name)
         {"summarize", sizeof(pyra_gpu_launch), summarize},
         {"checksum", sizeof(pyra_check_launch), checksum},
         {"compare", sizeof(pyra_check_launch), compare},
+        {"seal", sizeof(pyra_seal), seal},
         {"flip", sizeof(pyra_check_launch), flip},
         {"trap", 0, trap},
         {"stall", sizeof(pyra_check_launch), stall},

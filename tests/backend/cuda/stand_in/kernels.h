@@ -6,10 +6,12 @@
 
 #include "cuda/abi.h"
 #include "cuda/checks.h"
+#include "seal.h"
 
 typedef union kernel_arguments {
     pyra_gpu_launch effect;
     pyra_check_launch check;
+    pyra_seal seal;
 } kernel_arguments;
 
 typedef struct kernel {

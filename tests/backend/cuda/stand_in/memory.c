@@ -206,6 +206,91 @@ CUresult cuIpcCloseMemHandle(CUdeviceptr dptr)
     return cuMemFree(dptr);
 }
 
+/* A handle is a memfd, and a reservation is a block that it is then mapped over. */
+CUresult cuMemGetAllocationGranularity(size_t *granularity, const CUmemAllocationProp *prop,
+                                       CUmemAllocationGranularity_flags option)
+{
+    (void)prop, (void)option;
+    *granularity = (size_t)2 << 20;
+    return context_state();
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
+                     const CUmemAllocationProp *prop, unsigned long long flags)
+{
+    (void)prop, (void)flags;
+    TRY(context_state());
+    if (size > unused_bytes())
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    const int file = memfd_create("stand-in-device-memory", MFD_CLOEXEC);
+    *handle = (CUmemGenericAllocationHandle)file;
+    return ftruncate(file, (off_t)size) == 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
+{
+    return close((int)handle) == 0 ? context_state() : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemExportToShareableHandle(void *shareableHandle, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType handleType, unsigned long long flags)
+{
+    (void)handleType, (void)flags;
+    if (is_denied("cuMemExportToShareableHandle"))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    *(int *)shareableHandle = fcntl((int)handle, F_DUPFD_CLOEXEC, 0);
+    return context_state();
+}
+
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *osHandle,
+                                        CUmemAllocationHandleType shHandleType)
+{
+    (void)shHandleType;
+    TRY(context_state());
+    const int file = is_denied("cuMemImportFromShareableHandle")
+                         ? -1
+                         : fcntl((int)(intptr_t)osHandle, F_DUPFD_CLOEXEC, 0);
+    *handle = (CUmemGenericAllocationHandle)file;
+    return file < 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr *ptr, size_t size, size_t alignment, CUdeviceptr addr,
+                             unsigned long long flags)
+{
+    (void)alignment, (void)addr, (void)flags;
+    TRY(context_state());
+    return map_block(ptr, size, -1);
+}
+
+CUresult cuMemAddressFree(CUdeviceptr ptr, size_t size)
+{
+    (void)size;
+    return cuMemFree(ptr);
+}
+
+CUresult cuMemMap(CUdeviceptr ptr, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+                  unsigned long long flags)
+{
+    (void)flags;
+    const bool is_whole = lseek((int)handle, 0, SEEK_END) == (off_t)size && offset == 0;
+    return is_whole && mmap((void *)ptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                            (int)handle, 0) != MAP_FAILED
+               ? context_state()
+               : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemUnmap(CUdeviceptr ptr, size_t size)
+{
+    (void)ptr, (void)size;
+    return context_state();
+}
+
+CUresult cuMemSetAccess(CUdeviceptr ptr, size_t size, const CUmemAccessDesc *desc, size_t count)
+{
+    (void)ptr, (void)size, (void)desc, (void)count;
+    return context_state();
+}
+
 CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t *maxWidthInElements, CUarray_format format,
                                             unsigned numChannels, CUdevice dev)
 {
