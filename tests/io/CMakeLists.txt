@@ -7,7 +7,8 @@ pyra_add_test(io-layouts SOURCES formats/layouts.c USES pyra_io_formats)
 pyra_add_test(io-png SOURCES formats/png.c USES pyra_io_formats)
 pyra_add_test(io-context SOURCES loop/context.c USES pyra_io_loop -Wl,--wrap=realloc)
 pyra_add_test(io-names SOURCES paths/names.c USES pyra_io_paths)
-pyra_add_test(io-watch SOURCES watch/watch.c USES pyra_io_watch)
+pyra_add_test(io-watch SOURCES watch/watch.c USES pyra_io_watch
+              -Wl,--wrap=clock_gettime,--wrap=statx)
 pyra_add_pipe_run_tests()
 
 if(PYRAPIPE_HAS_TIFF)

@@ -93,6 +93,17 @@ static void doubt_order(arrivals *self)
             self->io->notice(doubt.message);
 }
 
+/* A search goes on from the one before, or covers all since complete_until_ns. It looks further
+ * back only as far as nothing has been forgotten. */
+static void mark_reach(arrivals *self)
+{
+    const backlog *names = &self->backlog;
+    const bool goes_on = names->has_more || self->state == SEARCHING;
+    stragglers_keep_from(&names->scope.taken->dropped,
+                         goes_on ? SMALLER(names->after_ns, self->complete_until_ns)
+                                 : self->complete_until_ns);
+}
+
 pyra_status arrivals_next(arrivals *self, char name[NAME_MAX + 1], pyra_error *error)
 {
     backlog *names = &self->backlog;
@@ -106,6 +117,7 @@ pyra_status arrivals_next(arrivals *self, char name[NAME_MAX + 1], pyra_error *e
                                              names->scope.taken->forgotten_until_ns + 1);
         backlog_begin(names, SMALLER(self->complete_until_ns, known_from_ns));
         self->state = SEARCHING;
+        mark_reach(self);
     }
     if (self->state == SEARCHING) {
         io_wake(self->io);
@@ -116,6 +128,7 @@ pyra_status arrivals_next(arrivals *self, char name[NAME_MAX + 1], pyra_error *e
         self->names_are_from_search = true;
         doubt_order(self);
     }
+    mark_reach(self);
     if (backlog_take(names, name))
         return PYRA_OK;
     if (self->folder_is_gone || is_deleted(self))

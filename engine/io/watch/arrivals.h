@@ -1,8 +1,8 @@
-/* The names of the files that arrive in a folder, from memory of a fixed size.
+/* The names of the files that arrive in a folder, without a list of them all.
  *
  * Names come from inotify. When they come faster than they are taken, the events are let go, and
  * the folder is searched by change time from the last moment at which none had been lost. A name
- * can so come more than once; `versions` remembers enough of the latest files to tell.
+ * can so come more than once; `versions` remembers every file that a search can find again.
  */
 #ifndef ENGINE_IO_WATCH_ARRIVALS_H
 #define ENGINE_IO_WATCH_ARRIVALS_H

@@ -105,7 +105,8 @@ static void consider(backlog *self, char *name)
         !version_of(self->descriptor, name, -1, &version))
         return;
     /* A file that is known has been seen now, however old it is. */
-    if (versions_have(self->scope.taken, name, &version))
+    if (versions_have(self->scope.taken, name, &version) ||
+        versions_had(self->scope.taken, name, &version))
         return;
     const dated_name file = {.changed_ns = version.changed_ns, .name = name};
     if (compare_ages(&file,

@@ -75,9 +75,20 @@ bool versions_open(versions *self, size_t capacity)
     return self->ring != NULL;
 }
 
+void versions_close(versions *self)
+{
+    free(self->ring);
+    free(self->dropped.files);
+}
+
 static uint64_t key_of(const char *name)
 {
     return hash_on(HASH_START, name, strlen(name));
+}
+
+static uint64_t joint_key(uint64_t content_key, uint64_t name_key)
+{
+    return hash_on(content_key, &name_key, sizeof name_key);
 }
 
 /* NULL for one that has dropped out. */
@@ -106,6 +117,9 @@ void versions_add(versions *self, const char *name, const file_version *version)
     taken_file *file = &self->ring[++self->count & (self->capacity - 1)];
     uint64_t *latest = &self->ring[version->content_key & (self->capacity - 1)].latest;
     self->forgotten_until_ns = LARGER(self->forgotten_until_ns, file->changed_ns);
+    if (self->count > self->capacity)
+        stragglers_offer(&self->dropped, joint_key(file->content_key, file->name_key),
+                         file->changed_ns);
     *file = (taken_file){
         .content_key = version->content_key, .earlier = *latest, .latest = file->latest};
     see(self, file, key_of(name), version->changed_ns);
@@ -121,6 +135,11 @@ bool versions_have(versions *self, const char *name, const file_version *version
     if (file)
         see(self, file, name_key, version->changed_ns);
     return file != NULL;
+}
+
+bool versions_had(versions *self, const char *name, const file_version *version)
+{
+    return stragglers_have(&self->dropped, joint_key(version->content_key, key_of(name)));
 }
 
 bool versions_have_renamed(versions *self, const char *name, const file_version *version,

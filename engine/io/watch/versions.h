@@ -2,6 +2,8 @@
 #ifndef ENGINE_IO_WATCH_VERSIONS_H
 #define ENGINE_IO_WATCH_VERSIONS_H
 
+#include "stragglers.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,18 +21,23 @@ bool version_of(int folder, const char *name, int opened, file_version *version)
 int64_t file_clock_ns(void);
 
 typedef struct versions {
-    struct taken_file *ring;    /* for free() */
+    struct taken_file *ring;
     size_t capacity;            /* a power of two */
     uint64_t count;             /* of all that were ever added */
     uint64_t search;            /* the caller counts its searches of the folder here */
     int64_t forgotten_until_ns; /* the latest change time that has dropped out */
+    stragglers dropped;         /* the caller tells it how far back its next search may reach */
 } versions;
 
 bool versions_open(versions *self, size_t capacity); /* at least */
+void versions_close(versions *self);
 void versions_add(versions *self, const char *name, const file_version *version);
 
 /* Whether it is known under that name. If so, the present search has seen it. */
 bool versions_have(versions *self, const char *name, const file_version *version);
+
+/* For a search: whether it was taken under that name, and has dropped out since. */
+bool versions_had(versions *self, const char *name, const file_version *version);
 
 /* Whether it is known under a name that it has lost, which this one then replaces. Of a file with
  * other names, only a whole search can tell that. */

@@ -213,7 +213,7 @@ static void close_feed(void *user)
     watch *self = user;
     io_alarm_close(self->review);
     arrivals_close(&self->arrivals);
-    free(self->taken.ring);
+    versions_close(&self->taken);
     free(self);
 }
 

@@ -6,12 +6,15 @@
 #include "text.h"
 #include "watch.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { BATCH_FILES = 8, FILES = 1500, GIVE_UP_MS = 60000, QUIET_MS = 300 };
+enum { BATCH_FILES = 8, MANY = 100, FILES = 1500, GIVE_UP_MS = 60000, QUIET_MS = 300 };
 
 static struct {
     char folder[64];
@@ -21,7 +24,31 @@ static struct {
     io_source *frames;
     int seen[FILES], taken, wanted, failures;
     pyra_error error;
+    time_t now_s, changed_s[FILES]; /* the clock of change times, unless now_s is 0 */
 } rig;
+
+int real_clock(clockid_t clock, struct timespec *now) __asm__("__real_clock_gettime");
+int rig_clock(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
+int real_statx(int folder, const char *name, int flags, unsigned mask,
+               struct statx *status) __asm__("__real_statx");
+int rig_statx(int folder, const char *name, int flags, unsigned mask,
+              struct statx *status) __asm__("__wrap_statx");
+
+int rig_clock(clockid_t clock, struct timespec *now)
+{
+    if (clock != CLOCK_REALTIME_COARSE || !rig.now_s)
+        return real_clock(clock, now);
+    *now = (struct timespec){.tv_sec = rig.now_s};
+    return 0;
+}
+
+int rig_statx(int folder, const char *name, int flags, unsigned mask, struct statx *status)
+{
+    const int result = real_statx(folder, name, flags, mask, status);
+    if (rig.now_s && (flags & AT_SYMLINK_NOFOLLOW))
+        status->stx_ctime = (struct statx_timestamp){.tv_sec = rig.changed_s[name_number(name)]};
+    return result;
+}
 
 static void drop_file(int number, size_t missing_bytes)
 {
@@ -64,6 +91,25 @@ static void start_watching(void)
     assert_int_equal(watch_source_open(&rig.io, &settings, &rig.frames, &rig.error), PYRA_OK);
 }
 
+static void expect_once_each(int files)
+{
+    assert_int_equal(take_until(files, GIVE_UP_MS), files);
+    assert_int_equal(take_until(files + 1, QUIET_MS), files);
+    for (int i = 0; i < files; i++)
+        assert_int_equal(rig.seen[i], 1);
+}
+
+static void drop_link(int number)
+{
+    char path[128];
+    text_format(path, sizeof path, "%s/.target", rig.folder);
+    if (access(path, F_OK) != 0)
+        assert_int_equal(staged_save(path, rig.png.data, rig.png.size, &rig.error), PYRA_OK);
+    text_format(path, sizeof path, "%s/%d.png", rig.folder, number);
+    assert_int_equal(symlink(".target", path), 0);
+    rig.changed_s[number] = rig.now_s;
+}
+
 static void bursts_beyond_its_memory_come_once_each(void **state)
 {
     (void)state;
@@ -78,29 +124,61 @@ static void bursts_beyond_its_memory_come_once_each(void **state)
         const int goal = nrand48(dice) % 2 ? dropped : (rig.taken + dropped) / 2;
         assert_int_equal(take_until(goal, GIVE_UP_MS), goal);
     }
-    assert_int_equal(take_until(FILES, GIVE_UP_MS), FILES);
-    assert_int_equal(take_until(FILES + 1, QUIET_MS), FILES);
-    for (int i = 0; i < FILES; i++)
-        assert_int_equal(rig.seen[i], 1);
+    expect_once_each(FILES);
 }
 
 static void symbolic_links_beyond_its_memory_come_once_each(void **state)
 {
     (void)state;
-    char path[128];
-    text_format(path, sizeof path, "%s/.target", rig.folder);
-    assert_int_equal(staged_save(path, rig.png.data, rig.png.size, &rig.error), PYRA_OK);
     start_watching();
     for (int number = 0; number < FILES; number++) {
-        text_format(path, sizeof path, "%s/%d.png", rig.folder, number);
-        assert_int_equal(symlink(".target", path), 0);
+        drop_link(number);
         if (number % (10 * BATCH_FILES) == 0)
             assert_int_equal(take_until(number + 1, GIVE_UP_MS), number + 1);
     }
-    assert_int_equal(take_until(FILES, GIVE_UP_MS), FILES);
-    assert_int_equal(take_until(FILES + 1, QUIET_MS), FILES);
-    for (int i = 0; i < FILES; i++)
-        assert_int_equal(rig.seen[i], 1);
+    expect_once_each(FILES);
+}
+
+/* The first half come as events, and the rest from searches. */
+static void more_than_it_remembers_come_in_one_tick(void **state)
+{
+    (void)state;
+    rig.now_s = 1000;
+    start_watching();
+    for (int number = 0; number < 2 * MANY; number++) {
+        drop_link(number);
+        if (number < MANY)
+            assert_int_equal(take_until(number + 1, GIVE_UP_MS), number + 1);
+    }
+    expect_once_each(2 * MANY);
+}
+
+static void files_from_a_time_to_come_are_not_found_again(void **state)
+{
+    (void)state;
+    rig.now_s = 5000;
+    for (int number = 0; number < MANY; number++, rig.now_s++)
+        drop_link(number);
+    rig.now_s = 1000;
+    start_watching();
+    expect_once_each(MANY);
+    for (int number = MANY; number < 2 * MANY; number++, rig.now_s++)
+        drop_link(number);
+    expect_once_each(2 * MANY);
+}
+
+/* As by chmod or a rename, which put it at the end of the backlog. */
+static void a_file_that_is_touched_behind_a_backlog_is_not_found_again(void **state)
+{
+    (void)state;
+    rig.now_s = 1000;
+    drop_link(0);
+    start_watching();
+    expect_once_each(1);
+    for (int number = 1; number < MANY; number++, rig.now_s++)
+        drop_link(number);
+    rig.changed_s[0] = rig.now_s++;
+    expect_once_each(MANY);
 }
 
 static void a_file_that_stays_cut_fails_and_may_still_come(void **state)
@@ -162,6 +240,11 @@ int main(void)
         cmocka_unit_test_setup_teardown(bursts_beyond_its_memory_come_once_each, set_up, tear_down),
         cmocka_unit_test_setup_teardown(symbolic_links_beyond_its_memory_come_once_each, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(more_than_it_remembers_come_in_one_tick, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(files_from_a_time_to_come_are_not_found_again, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_file_that_is_touched_behind_a_backlog_is_not_found_again,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_file_that_stays_cut_fails_and_may_still_come, set_up,
                                         tear_down),
     };
