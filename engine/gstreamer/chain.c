@@ -67,20 +67,37 @@ static pyra_status configure(GstPyrapipe *self, const GstVideoInfo *info, const 
         config.deadline_ns =
             (int64_t)gst_util_uint64_scale_int(GST_SECOND, info->fps_d, info->fps_n);
     pyra_status status = check_fits_a_filter(&config, error);
-    if (status == PYRA_OK && self->engine) {
+    /* An open engine keeps its deadline. */
+    if (status == PYRA_OK && self->engine && config.deadline_ns == self->deadline_ns) {
         status = pyra_reconfigure(self->engine, &config, error);
     } else if (status == PYRA_OK) {
         pyra_engine *engine = NULL;
         status = devices_open_engine(self, config, &engine, error);
-        replace_engine(self, engine);
+        if (status == PYRA_OK) {
+            replace_engine(self, engine);
+            self->deadline_ns = config.deadline_ns;
+        }
     }
     if (status == PYRA_OK)
         self->has_gap = FALSE;
     return status;
 }
 
+static void warn_without_rate(GstPyrapipe *self, const GstVideoInfo *info)
+{
+    GST_OBJECT_LOCK(self);
+    const gboolean reduces = self->settings.if_late == PYRA_IF_LATE_REDUCE;
+    GST_OBJECT_UNLOCK(self);
+    if (reduces && info->fps_n <= 0)
+        GST_ELEMENT_WARNING(
+            self, LIBRARY, SETTINGS,
+            ("if-late=reduce needs a frame rate in the caps, so every frame stays exact"),
+            ("videorate or capssetter can give them one"));
+}
+
 pyra_status chain_follow_caps(GstPyrapipe *self, const GstVideoInfo *info, pyra_error *error)
 {
+    warn_without_rate(self, info);
     if (self->running_effects)
         return configure(self, info, self->running_effects, error);
     g_autofree gchar *effects = NULL;

@@ -19,6 +19,7 @@ typedef struct GstPyrapipe {
     GRWLock engine_lock;
     pyra_engine *engine;    /* NULL until there are caps and a chain that is not empty */
     gchar *running_effects; /* NULL until there are caps */
+    gint64 deadline_ns;     /* that the engine was opened with */
     gboolean has_gap;       /* the next frame does not follow the last that the engine saw */
 } GstPyrapipe;
 

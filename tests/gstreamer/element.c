@@ -34,13 +34,19 @@ static int finish(void **state)
     return 0;
 }
 
-static void set_size(int new_width, int new_height)
+static void set_caps(int new_width, int new_height, int fps)
 {
     width = new_width;
     height = new_height;
     GstVideoInfo info;
     gst_video_info_set_format(&info, GST_VIDEO_FORMAT_GRAY8, (guint)width, (guint)height);
+    info.fps_n = fps;
     gst_harness_set_src_caps(harness, gst_video_info_to_caps(&info));
+}
+
+static void set_size(int new_width, int new_height)
+{
+    set_caps(new_width, new_height, 0);
 }
 
 static void set_effects(const char *effects)
@@ -405,6 +411,52 @@ static void the_stats_have_the_readings_of_the_last_frame(void **state)
     expect_reading("clean.noise", 1, NULL);
 }
 
+enum { IMPOSSIBLE_FPS = 1000000000 };
+
+static void expect_reduced(guint64 frames)
+{
+    g_autoptr(GstStructure) stats = NULL;
+    g_object_get(harness->element, "stats", &stats, NULL);
+    guint64 reduced = 0;
+    assert_true(gst_structure_get_uint64(stats, "reduced", &reduced));
+    assert_int_equal(reduced, frames);
+}
+
+static void a_late_frame_is_exact_by_default(void **state)
+{
+    (void)state;
+    set_caps(64, 48, IMPOSSIBLE_FPS);
+    run("denoise detail", 3);
+    expect_reduced(0);
+}
+
+/* The cheapest frame of this chain is its input. */
+static void if_late_reduce_gives_cheaper_frames_and_counts_them(void **state)
+{
+    (void)state;
+    gst_util_set_object_arg(G_OBJECT(harness->element), "if-late", "reduce");
+    set_effects("denoise detail");
+    set_caps(64, 48, IMPOSSIBLE_FPS);
+    for (int frame = 0; frame < 3; frame++)
+        expect_reference_pixels();
+    expect_reduced(3);
+    assert_null(gst_bus_pop_filtered(bus, GST_MESSAGE_WARNING));
+}
+
+static void if_late_reduce_warns_without_a_rate_and_follows_a_new_one(void **state)
+{
+    (void)state;
+    gst_util_set_object_arg(G_OBJECT(harness->element), "if-late", "reduce");
+    set_size(64, 48);
+    run("denoise detail", 2);
+    expect_message(GST_MESSAGE_WARNING, "needs a frame rate");
+    expect_reduced(0);
+    set_caps(64, 48, IMPOSSIBLE_FPS);
+    g_clear_pointer(&reference, pyra_close);
+    expect_reference_pixels();
+    expect_reduced(1);
+}
+
 #define WITH_ELEMENT(test) cmocka_unit_test_setup_teardown(test, start, finish)
 
 int main(void)
@@ -427,6 +479,9 @@ int main(void)
         WITH_ELEMENT(alpha_hides_colour_where_the_format_has_it),
         WITH_ELEMENT(a_recovery_is_on_the_bus_and_loses_no_frame),
         WITH_ELEMENT(the_stats_have_the_readings_of_the_last_frame),
+        WITH_ELEMENT(a_late_frame_is_exact_by_default),
+        WITH_ELEMENT(if_late_reduce_gives_cheaper_frames_and_counts_them),
+        WITH_ELEMENT(if_late_reduce_warns_without_a_rate_and_follows_a_new_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
