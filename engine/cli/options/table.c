@@ -73,7 +73,7 @@ const option_row option_rows[] = {
     CHOICE("underrun", "skip|repeat", engine.underrun, PYRA_UNDERRUN_SKIP,
            "when a tick has no frame (default: skip)"),
     CHOICE("if-late", "exact|reduce", engine.if_late, PYRA_IF_LATE_EXACT,
-           "a late frame, or a cheaper one on time (default: exact)"),
+           "exact (default), or cheaper to meet --fps or --deadline"),
     NUMBER("queue", engine.queue_frames, 1, PYRA_MAX_QUEUE_FRAMES,
            "frames that may wait on each side (default: 8)"),
 

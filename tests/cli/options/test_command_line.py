@@ -36,6 +36,8 @@ class CommandLine(Case):
             ("--watch", "folder"),
             ("--underrun repeat", "--fps"),
             ("--if-late reduce", "--deadline"),
+            ("--if-late drop", "reduce"),
+            ("--no-checkpoints=1", "no value"),
             ("--output-format nv12", "PNG cannot hold"),
             ("--container y4m", "--container"),
             ("--report a.png", "a.png"),
