@@ -12,12 +12,19 @@
 #define BACKEND_MAX_LANES 16
 #define MAX_HOST_SPANS (2 + PYRA_MAX_BUFFERS)
 
+/* For a plan that calibrates. A card keeps its copy of the table until the number changes. */
+typedef struct job_calibration {
+    const void *table;
+    uint64_t number; /* not 0 */
+} job_calibration;
+
 /* The buffers are 64-byte aligned, laid out as the plan says, and the back end's until `finish`
  * has returned for the job. It never writes the input. */
 typedef struct backend_job {
     uint64_t frame_number; /* for messages, and the seed of a drill */
     const void *input;
     const void *constants;
+    job_calibration calibration;
     void *output;
     int restart_state; /* effects see no earlier frame; implied for a back end's first job */
     int verify;        /* compute twice from the same state, and check the copies */

@@ -2,7 +2,7 @@ set(helpers failure.c histogram.c resources.c thread.c)
 
 pyra_add_part(pyra_base
     SOURCES ${helpers} fork.c format.c home.c image.c mapping.c status.c
-    USES Threads::Threads ${CMAKE_DL_LIBS})
+    USES pyra_kernel_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 # What the library does not export, and its clients would otherwise write again.
 pyra_add_client_part(pyra_helpers SOURCES ${helpers} USES Threads::Threads)

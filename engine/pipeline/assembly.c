@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void *table_of(const assembly *self)
+{
+    return frame_memory_table(&self->work.memory, self->calibration_number);
+}
+
 static pyra_status fill_assembly(assembly *self, const pyra_config *config,
                                  const effect_chain *chain, const workload_extras *extras,
                                  pyra_error *error)
@@ -18,6 +23,10 @@ static pyra_status fill_assembly(assembly *self, const pyra_config *config,
     RETURN_IF_FAILED(workload_create(&self->work, config, &self->chain, extras, error));
     RETURN_IF_FAILED(ladder_constants(&self->work.ladder, &self->work.plan, &self->chain,
                                       self->constants, error));
+    self->calibration_number = FIRST_CALIBRATION;
+    if (self->work.plan.calibration.form)
+        RETURN_IF_FAILED(calibration_fold(&self->work.plan.calibration, (calibration_frames){0},
+                                          table_of(self), error));
     self->slots = workload_slots(&self->work);
     self->loan_count = self->slots.inputs.count + self->work.config.queue_frames;
     self->loans = calloc((size_t)self->loan_count, sizeof *self->loans);
@@ -46,6 +55,13 @@ void assembly_inherit(assembly *self, assembly *previous)
     previous->catalog = NULL;
     self->chain = previous->chain;
     memcpy(self->constants, previous->constants, sizeof self->constants);
+}
+
+void assembly_keep_calibration(assembly *self, const assembly *previous)
+{
+    const calibration_shape *own = &self->work.plan.calibration;
+    if (memcmp((const char *)own, (const char *)&previous->work.plan.calibration, sizeof *own) == 0)
+        memcpy(table_of(self), table_of(previous), self->work.memory.table_bytes);
 }
 
 void assembly_close(assembly *self)

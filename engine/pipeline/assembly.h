@@ -24,6 +24,8 @@ typedef struct assembly {
     _Alignas(16) uint8_t constants[PLAN_MAX_CONSTANT_BYTES]; /* for the next submit */
     pyra_catalog *catalog;
     effect_chain chain;
+    uint64_t calibration_number; /* for the next submit */
+    uint64_t calibrated_from;    /* the first frame that has it */
     chain_readings latest_readings;
     workload work;
     frame_slots slots;
@@ -40,6 +42,9 @@ typedef struct assembly {
 pyra_status assembly_open(assembly **opened, const pyra_config *config, const effect_chain *chain,
                           const workload_extras *extras, pyra_error *error);
 void assembly_inherit(assembly *self, assembly *previous);
+
+/* Before `self` has had a frame, and only where the calibration suits its frames. */
+void assembly_keep_calibration(assembly *self, const assembly *previous);
 
 void assembly_close(assembly *self); /* NULL is fine */
 

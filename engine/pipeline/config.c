@@ -22,7 +22,7 @@
 #define WORK_FIELDS(X) \
     X(width) X(height) X(format) X(bits) X(output_format) X(output_bits) X(range) X(matrix) \
     X(input_count) X(input_formats) X(effects) X(plugins) X(levels) X(filter) X(has_alpha) \
-    X(legal_range) X(keep_state)
+    X(legal_range) X(keep_state) X(bayer) X(calibrates) X(black_level) X(white_balance)
 #define ENGINE_FIELDS(X) \
     X(size) X(rate_num) X(rate_den) X(deadline_ns) X(timing) X(overrun) X(underrun) \
     X(queue_frames) X(backend) X(device) X(threads) X(isolation) X(no_standby) X(verify_every) \

@@ -75,10 +75,11 @@ static bool queue_at_once(pyra_engine *engine, frame_job *job)
     assembly *current = engine->assembly;
     if (job->route.mode != DEVICE_QUEUED)
         return false;
-    const backend_job direct = {.frame_number = job->number,
-                                .constants =
-                                    frame_memory_constants(&current->work.memory, job->input),
-                                .route = job->route};
+    const backend_job direct = {
+        .frame_number = job->number,
+        .constants = frame_memory_constants(&current->work.memory, job->input),
+        .calibration = frame_memory_calibration(&current->work.memory, job->input),
+        .route = job->route};
     backend_result result;
     const bool may_launch = job->drill == PYRA_DRILL_NONE && supervisor_is_idle(engine->supervisor);
     job->output =
@@ -254,6 +255,7 @@ void engine_submit(pyra_engine *engine, loan *lent, frame_route route)
     const assembly *current = engine->assembly;
     memcpy(frame_memory_constants(&current->work.memory, lent->slot), current->constants,
            current->work.ladder.constant_bytes);
+    frame_memory_choose_calibration(&current->work.memory, lent->slot, current->calibration_number);
     lent->is_lent = false;
     const uint64_t number = flow_next_number(&engine->flow);
     /* The watchdog must time the frame alone, not the caller's work ahead of it. */

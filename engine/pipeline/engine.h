@@ -24,7 +24,8 @@ struct pyra_engine {
     pyra_device *device;      /* which it keeps open; may be NULL */
     pthread_cond_t can_go_on; /* for the one who is exclusive, or closes it */
     gate acquire_gate, receive_gate;
-    /* Held by pyra_process and pyra_reconfigure, which have the queue to themselves. */
+    /* Held by pyra_process and pyra_reconfigure, which have the queue to themselves, and by
+     * pyra_calibrate. */
     pthread_mutex_t exclusive_lock;
     bool is_exclusive;
 

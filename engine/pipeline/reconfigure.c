@@ -23,6 +23,7 @@ pyra_status reconfigure_to(pyra_engine *engine, assembly *next, bool keeps_state
 {
     assembly *previous = engine->assembly;
     engine_unlock(engine);
+    assembly_keep_calibration(next, previous);
     if (next->work.touches_early)
         frame_memory_touch(&next->work.memory);
     engine_lock(engine);

@@ -28,6 +28,7 @@ frame_memory frame_memory_measure(const frame_plan *plan, frame_counts counts)
         memory.output_slot_bytes * (size_t)(counts.shared_outputs - counts.lent_outputs);
     memory.shared_bytes += counts.has_board ? BOARD_BYTES : 0;
     memory.cells_bytes = (size_t)counts.host_cells * cell_bytes(plan);
+    memory.table_bytes = plan->buffer_bytes[BUFFER_CALIBRATION];
     memory.reserve_bytes = memory.output_slot_bytes * (size_t)counts.reserve_outputs;
     return memory;
 }
@@ -51,9 +52,16 @@ static size_t cells_offset_bytes(const frame_memory *memory)
                                : memory->shared_bytes;
 }
 
+/* Likewise, so that they are not pinned. */
+static size_t tables_offset_bytes(const frame_memory *memory)
+{
+    const size_t bytes = cells_offset_bytes(memory) + memory->cells_bytes;
+    return memory->table_bytes ? round_up(bytes, LARGEST_PAGE_BYTES) : bytes;
+}
+
 static size_t mapped_bytes(const frame_memory *memory)
 {
-    return cells_offset_bytes(memory) + memory->cells_bytes;
+    return tables_offset_bytes(memory) + 2 * memory->table_bytes;
 }
 
 static pyra_status map_shared(frame_memory *memory, int file, pyra_error *error)
@@ -165,6 +173,30 @@ void *frame_memory_constants(const frame_memory *memory, int slot)
 _Atomic uint64_t *frame_memory_gauge(const frame_memory *memory, int slot)
 {
     return (void *)((uint8_t *)frame_memory_constants(memory, slot) - GAUGE_BYTES);
+}
+
+void *frame_memory_table(const frame_memory *memory, uint64_t number)
+{
+    return memory->shared + tables_offset_bytes(memory) + number % 2 * memory->table_bytes;
+}
+
+/* The number lies beside the gauge. */
+void frame_memory_choose_calibration(const frame_memory *memory, int slot, uint64_t number)
+{
+    frame_memory_gauge(memory, slot)[1] = number;
+}
+
+job_calibration frame_memory_calibration(const frame_memory *memory, int slot)
+{
+    const uint64_t number = memory->table_bytes ? frame_memory_gauge(memory, slot)[1] : 0;
+    return (job_calibration){frame_memory_table(memory, number), number};
+}
+
+/* The host may be writing it, so it has a number that no frame's will have. */
+job_calibration frame_memory_any_calibration(const frame_memory *memory)
+{
+    return (job_calibration){frame_memory_table(memory, FIRST_CALIBRATION),
+                             memory->table_bytes ? UINT64_MAX : 0};
 }
 
 void *frame_memory_output(const frame_memory *memory, int slot)

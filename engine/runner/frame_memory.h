@@ -30,6 +30,7 @@ typedef struct frame_memory {
     size_t input_slot_bytes, output_slot_bytes;
     size_t shared_bytes, reserve_bytes;
     size_t cells_bytes; /* in the memfd, after the shared ones */
+    size_t table_bytes; /* of each of the two calibrations, which follow the cells */
     uint8_t *shared, *reserve, *cells;
     int file; /* -1 without workers */
     lent_memory lent;
@@ -60,6 +61,14 @@ void *frame_memory_input(const frame_memory *memory, int slot);
 void *frame_memory_constants(const frame_memory *memory, int slot);
 _Atomic uint64_t *frame_memory_gauge(const frame_memory *memory, int slot); /* see slices.h */
 void *frame_memory_output(const frame_memory *memory, int slot);
+
+/* Calibrations are numbered, and take turns in two tables. An input slot has the number of its own.
+ */
+#define FIRST_CALIBRATION 1
+void *frame_memory_table(const frame_memory *memory, uint64_t number);
+void frame_memory_choose_calibration(const frame_memory *memory, int slot, uint64_t number);
+job_calibration frame_memory_calibration(const frame_memory *memory, int slot);
+job_calibration frame_memory_any_calibration(const frame_memory *memory); /* for warming up */
 
 /* The same bytes, at the address that the caller knows if they are lent. */
 void *frame_memory_result(const frame_memory *memory, int slot);

@@ -18,7 +18,7 @@ struct known_answer {
     _Alignas(64) uint8_t constants[PLAN_MAX_CONSTANT_BYTES];
     frame_plan plan;
     backend *hardware;
-    uint8_t *input, *expected, *actual; /* they follow this struct */
+    uint8_t *input, *expected, *actual, *table; /* they follow this struct */
 };
 
 /* Default parameters, because a user's extreme ones may amplify rounding without bound. */
@@ -58,7 +58,11 @@ static pyra_status compute(const known_answer *check, backend *hardware, uint8_t
 {
     memset(output, 0, check->plan.output_bytes);
     const backend_job job = {
-        .input = check->input, .constants = check->constants, .output = output, .restart_state = 1};
+        .input = check->input,
+        .constants = check->constants,
+        .calibration = {check->table, check->plan.calibration.form != PYRA_TABLE_NONE},
+        .output = output,
+        .restart_state = 1};
     const pyra_status status = backend_run(hardware, &job, error);
     if (status == PYRA_OK)
         return PYRA_OK;
@@ -84,6 +88,9 @@ static pyra_status first_check(known_answer *check, int device, backend_opener o
     uint32_t seed = 1;
     for (int input = 0; input < check->plan.input_count; input++)
         fill_with_noise(&check->plan.inputs[input], check->input, &seed);
+    if (check->plan.calibration.form)
+        RETURN_IF_FAILED(calibration_fold(&check->plan.calibration, (calibration_frames){0},
+                                          check->table, error));
 
     backend_options options = {.device = device, .threads = 1, .lanes = 1, .cpu_tier = "baseline"};
     backend *reference = NULL;
@@ -111,7 +118,8 @@ pyra_status known_answer_open(known_answer **opened, const workload *work, backe
     RETURN_IF_FAILED(make_plan(&plan, &chain, work, error));
     const size_t input_bytes = round_up(plan.input_bytes, 64);
     const size_t output_bytes = round_up(plan.output_bytes, 64);
-    const size_t bytes = sizeof(known_answer) + input_bytes + 2 * output_bytes;
+    const size_t bytes = sizeof(known_answer) + input_bytes + 2 * output_bytes +
+                         plan.buffer_bytes[BUFFER_CALIBRATION];
     known_answer *check = aligned_alloc(64, bytes);
     if (!check)
         return FAIL_MEMORY(error, bytes, "the known-answer frame");
@@ -120,6 +128,7 @@ pyra_status known_answer_open(known_answer **opened, const workload *work, backe
     check->input = (uint8_t *)(check + 1);
     check->expected = check->input + input_bytes;
     check->actual = check->expected + output_bytes;
+    check->table = check->actual + output_bytes;
 
     pyra_status status = plan_constants(&plan, &chain, check->constants, error);
     if (status == PYRA_OK)

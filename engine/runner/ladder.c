@@ -58,8 +58,9 @@ static void add_rung(plan_ladder *self, const frame_plan *full, pyra_config conf
                      const cheaper_chain *cheaper, bool is_halved)
 {
     ladder_rung *rung = &self->cheaper[self->count - 1];
+    const bool is_developed = full->buffer_bytes[BUFFER_PICTURES] > 0;
     config.input_count = full->input_count;
-    if ((is_halved && !halve(&config, &cheaper->chain)) ||
+    if ((is_halved && (is_developed || !halve(&config, &cheaper->chain))) ||
         plan_make(&rung->plan, &config, &cheaper->chain, NULL) != PYRA_OK ||
         self->constant_bytes + rung->plan.constant_bytes > PLAN_MAX_CONSTANT_BYTES)
         return;

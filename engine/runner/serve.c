@@ -96,6 +96,7 @@ static pyra_status run_job(service *self, const runner_request *message, const f
     const backend_job job = {.frame_number = message->frame_number,
                              .input = input,
                              .constants = frame_memory_constants(memory, message->input),
+                             .calibration = frame_memory_calibration(memory, message->input),
                              .output = frame_memory_output(memory, message->output),
                              .restart_state = message->restart_state != 0,
                              .verify = message->verify && station->work->config.verify_every > 0,

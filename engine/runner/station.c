@@ -33,6 +33,7 @@ static pyra_status time_frames(runner_station *self, uint8_t *scratch, pyra_erro
                                     : plan_constants(&work->plan, &work->chain, constants, error));
     const backend_job full = {.input = scratch,
                               .constants = constants,
+                              .calibration = frame_memory_any_calibration(&work->memory),
                               .output = scratch + work->memory.input_slot_bytes,
                               .verify = work->config.verify_every > 0};
     for (int rung = 0; rung < MAX_RUNGS && backend_of(self, rung); rung++) {

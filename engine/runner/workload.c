@@ -40,7 +40,7 @@ static size_t size_queue(workload *work, int queue_frames, int lent_outputs)
                                  .has_board = work->ladder.count > 1,
                                  .constant_bytes = (int)work->ladder.constant_bytes};
     work->memory = frame_memory_measure(&work->plan, counts);
-    return work->memory.shared_bytes + work->memory.reserve_bytes;
+    return work->memory.shared_bytes + work->memory.reserve_bytes + 2 * work->memory.table_bytes;
 }
 
 static int default_queue_frames(workload *work, size_t free_bytes)
@@ -60,7 +60,8 @@ static void add_host_cells(workload *work, size_t spare_bytes)
     if (!work->plan.has_state || config->isolation != PYRA_ISOLATION_PROCESS)
         return;
     struct rlimit limit;
-    const size_t taken_bytes = 2 * FRAME_MEMORY_PREFACE_BYTES + work->memory.shared_bytes;
+    const size_t taken_bytes =
+        2 * FRAME_MEMORY_PREFACE_BYTES + work->memory.shared_bytes + 2 * work->memory.table_bytes;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
         spare_bytes = SMALLER(spare_bytes, limit.rlim_cur - SMALLER(limit.rlim_cur, taken_bytes));
     const size_t fitting = spare_bytes / cell_bytes(&work->plan);

@@ -75,8 +75,63 @@ typedef enum pyra_format {
     PYRA_FORMAT_YUV444P,
     PYRA_FORMAT_YUV444P10,
     PYRA_FORMAT_YUV444P12,
-    PYRA_FORMAT_YUV444P16
+    PYRA_FORMAT_YUV444P16,
+    PYRA_FORMAT_GRAY14,
+
+    /* Raw formats, as sensors give them, are only read. Each row starts on a byte. */
+    PYRA_FORMAT_FIRST_RAW = 256,
+    PYRA_FORMAT_MONO10P = PYRA_FORMAT_FIRST_RAW, /* these three are GenICam's */
+    PYRA_FORMAT_MONO12P,
+    PYRA_FORMAT_MONO12PACKED,
+    PYRA_FORMAT_Y10P, /* these two are V4L2's and MIPI's */
+    PYRA_FORMAT_Y12P,
+    /* Mosaics, stored as gray, gray10, gray12, gray16, and the five above. */
+    PYRA_FORMAT_BAYER_RGGB8,
+    PYRA_FORMAT_BAYER_RGGB10,
+    PYRA_FORMAT_BAYER_RGGB12,
+    PYRA_FORMAT_BAYER_RGGB16,
+    PYRA_FORMAT_BAYER_RGGB10P,
+    PYRA_FORMAT_BAYER_RGGB12P,
+    PYRA_FORMAT_BAYER_RGGB12PACKED,
+    PYRA_FORMAT_BAYER_RGGB10_MIPI,
+    PYRA_FORMAT_BAYER_RGGB12_MIPI,
+    PYRA_FORMAT_BAYER_BGGR8,
+    PYRA_FORMAT_BAYER_BGGR10,
+    PYRA_FORMAT_BAYER_BGGR12,
+    PYRA_FORMAT_BAYER_BGGR16,
+    PYRA_FORMAT_BAYER_BGGR10P,
+    PYRA_FORMAT_BAYER_BGGR12P,
+    PYRA_FORMAT_BAYER_BGGR12PACKED,
+    PYRA_FORMAT_BAYER_BGGR10_MIPI,
+    PYRA_FORMAT_BAYER_BGGR12_MIPI,
+    PYRA_FORMAT_BAYER_GRBG8,
+    PYRA_FORMAT_BAYER_GRBG10,
+    PYRA_FORMAT_BAYER_GRBG12,
+    PYRA_FORMAT_BAYER_GRBG16,
+    PYRA_FORMAT_BAYER_GRBG10P,
+    PYRA_FORMAT_BAYER_GRBG12P,
+    PYRA_FORMAT_BAYER_GRBG12PACKED,
+    PYRA_FORMAT_BAYER_GRBG10_MIPI,
+    PYRA_FORMAT_BAYER_GRBG12_MIPI,
+    PYRA_FORMAT_BAYER_GBRG8,
+    PYRA_FORMAT_BAYER_GBRG10,
+    PYRA_FORMAT_BAYER_GBRG12,
+    PYRA_FORMAT_BAYER_GBRG16,
+    PYRA_FORMAT_BAYER_GBRG10P,
+    PYRA_FORMAT_BAYER_GBRG12P,
+    PYRA_FORMAT_BAYER_GBRG12PACKED,
+    PYRA_FORMAT_BAYER_GBRG10_MIPI,
+    PYRA_FORMAT_BAYER_GBRG12_MIPI
 } pyra_format;
+
+/* The colours of a mosaic's first two samples, and of the two below them. */
+typedef enum pyra_bayer {
+    PYRA_BAYER_NONE,
+    PYRA_BAYER_RGGB,
+    PYRA_BAYER_BGGR,
+    PYRA_BAYER_GRBG,
+    PYRA_BAYER_GBRG
+} pyra_bayer;
 
 typedef enum pyra_model { PYRA_MODEL_GRAY, PYRA_MODEL_RGB, PYRA_MODEL_YUV } pyra_model;
 
@@ -106,11 +161,18 @@ typedef struct pyra_format_info {
     pyra_channel_info channels[4];          /* R G B or Y U V or grey alone, then alpha */
 } pyra_format_info;
 
-/* NULL for no format. Formats are numbered from 1 without gaps. */
+/* NULL for no format. Formats are numbered without gaps from 1, and raw ones from
+ * PYRA_FORMAT_FIRST_RAW. A mosaic is described as grey, and packed samples as bytes with no
+ * channel.
+ */
 PYRA_API const pyra_format_info *pyra_format_describe(pyra_format format);
 
 /* Takes any letter case, with or without "le". PYRA_FORMAT_NONE for an unknown name. */
 PYRA_API pyra_format pyra_format_from_name(const char *name);
+
+/* The default output for such frames: gray10 or gray12 for packed grey, rgb24 or rgb48 for a
+ * mosaic, and else `format`. `bayer` is as in pyra_config. */
+PYRA_API pyra_format pyra_format_developed(pyra_format format, pyra_bayer bayer);
 
 /* The extent of one plane without padding; 0 where the format has no such plane. */
 PYRA_API size_t pyra_plane_row_bytes(pyra_format format, int plane, int width);

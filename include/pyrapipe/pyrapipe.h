@@ -126,7 +126,7 @@ typedef struct pyra_config {
     int width, height;
     pyra_format format;
     int bits;                  /* significant low bits of 16-bit samples; default: the format's */
-    pyra_format output_format; /* default: `format` */
+    pyra_format output_format; /* default: `format`, or see pyra_format_developed */
     int output_bits;           /* default: `bits` where the formats are equal, else the format's */
     pyra_range range;          /* needed where YUV meets RGB or grey */
     pyra_matrix matrix;        /* needed where YUV meets RGB */
@@ -173,6 +173,13 @@ typedef struct pyra_config {
     pyra_device *shared_device; /* see device.h; default: the engine has workers of its own */
     pyra_if_late if_late;
     int no_checkpoints; /* saves copying effect state to the host; the CPU then covers without it */
+
+    /* The sensor, which pyra_reconfigure can change. These are for the inputs that have `format`,
+     * which must be grey or a mosaic. */
+    pyra_bayer bayer;       /* grey frames are a mosaic with this pattern */
+    int calibrates;         /* makes room for pyra_calibrate */
+    float black_level;      /* the sample that becomes 0, while white stays white */
+    float white_balance[3]; /* gains for a mosaic's red, green and blue; default: 1 */
 } pyra_config;
 
 /* Plans, allocates and, with a rate, warms up, so that the first frame costs no more than any
@@ -194,6 +201,19 @@ PYRA_API pyra_status pyra_set(pyra_engine *engine, int step, const char *setting
                               pyra_error *error);
 PYRA_API pyra_status pyra_set_values(pyra_engine *engine, int step, const char *parameter,
                                      const double *values, int count, pyra_error *error);
+
+/* Frames submitted afterwards become (raw - dark) * mean(flat - dark) / (flat - dark), with the
+ * mean over the good pixels of each colour. A pixel that is not 0 in `defects`, or no brighter in
+ * `flat` than in `dark`, is filled from good neighbours of its colour.
+ *
+ * Each image may be NULL, and each call replaces all three. They have the frames' size and any
+ * format of one channel, hold samples on the frames' scale, and are not needed afterwards. Streamed
+ * frames go on meanwhile. PYRA_AGAIN while a frame from before the last call has yet to be
+ * computed. After that or an error, the calibration is as it was. pyra_reconfigure keeps it while
+ * the size, the bits, the pattern and the black level stay. */
+PYRA_API pyra_status pyra_calibrate(pyra_engine *engine, const pyra_image *dark,
+                                    const pyra_image *flat, const pyra_image *defects,
+                                    pyra_error *error);
 
 /* Copies a frame in, waits for its tick and its result, and copies that out. `output` may be
  * `input`; any other may be partly written after PYRA_ERROR_DEVICE. PYRA_ERROR_STATE while streamed

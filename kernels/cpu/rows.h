@@ -3,6 +3,7 @@
 #ifndef PYRAPIPE_KERNELS_CPU_ROWS_H
 #define PYRAPIPE_KERNELS_CPU_ROWS_H
 
+#include "../develop.h"
 #include "../motion.h"
 #include "abi.h"
 
@@ -45,6 +46,12 @@ typedef struct pyra_motion_rows {
     void (*move)(const pyra_move *move, int level, int plane, int begin, int end);
 } pyra_motion_rows;
 
+/* Both do rows `begin` to `end` - 1. */
+typedef struct pyra_develop_rows {
+    void (*correct)(pyra_develop how, int begin, int end);
+    void (*demosaic)(pyra_develop how, int begin, int end);
+} pyra_develop_rows;
+
 /* `scratch` is a block of 8 scratch rows, `pitch` floats apart. */
 typedef struct pyra_frame_row {
     const pyra_pixel_map *map;
@@ -71,6 +78,7 @@ static inline void pyra_add_window_halo(float *row, int width)
 
 extern const pyra_filter_rows pyra_filters_baseline, pyra_filters_avx2, pyra_filters_avx512;
 extern const pyra_motion_rows pyra_motion_baseline, pyra_motion_avx2, pyra_motion_avx512;
+extern const pyra_develop_rows pyra_develop_baseline, pyra_develop_avx2, pyra_develop_avx512;
 extern const pyra_convert_rows pyra_converters_baseline, pyra_converters_avx2,
     pyra_converters_avx512;
 

@@ -1,6 +1,8 @@
-/* The engine's own kernels: motion, touching up, verification, and the faults that drills ask for.
+/* The engine's own kernels: developing, motion, touching up, verification, and the faults that
+ * drills ask for.
  */
 #include "checks.h"
+#include "demosaic.cuh"
 #include "motion.cuh"
 #include "seal.cuh"
 
@@ -9,6 +11,27 @@
 #define FOR_EACH_VECTOR(index)                                                                     \
     for (uint64_t index = blockIdx.x * uint64_t(blockDim.x) + threadIdx.x;                         \
          index < launch.bytes / 16; index += gridDim.x * uint64_t(blockDim.x))
+
+/* `blocks` share a multiprocessor. */
+#define DEVELOP_KERNEL(name, blocks)                                                               \
+    extern "C" __global__ void __launch_bounds__(32 * PYRA_DEVELOP_WARPS, blocks)                  \
+        name(const __grid_constant__ pyra_develop how)
+
+DEVELOP_KERNEL(correct, 12)
+{
+    const int x = (blockIdx.x * 32 + threadIdx.x) * PYRA_DEVELOP_WIDTH;
+    const int y = blockIdx.y * PYRA_DEVELOP_WARPS + threadIdx.y;
+    if (x < how.width && y < how.height)
+        pyra_correct_group(&how, x, y);
+}
+
+DEVELOP_KERNEL(demosaic, 4)
+{
+    const int x = (blockIdx.x * 32 + threadIdx.x) * PYRA_DEVELOP_WIDTH;
+    const int group = blockIdx.y * PYRA_DEVELOP_WARPS + threadIdx.y;
+    if (x < how.width && group < PYRA_DEMOSAIC_GROUPS_DOWN(&how))
+        pyra_demosaic_group(&how, x, group);
+}
 
 KERNEL(touch_up)
 {

@@ -2,14 +2,21 @@
 #ifndef PYRAPIPE_KERNELS_CUDA_CHECKS_H
 #define PYRAPIPE_KERNELS_CUDA_CHECKS_H
 
+#include "../develop.h"
 #include "../motion.h"
 #include "../touch_up.h"
 
 #define PYRA_CHECK_THREADS 256
+#define PYRA_DEVELOP_WARPS 4 /* one below the other */
+#define PYRA_DEMOSAIC_ROWS 4
 #define PYRA_SEARCH_WARPS 4
 #define PYRA_SEARCH_BLOCKS (2 * PYRA_SEARCH_WARPS) /* of the picture, side by side */
 #define PYRA_MOVE_WIDTH 256
 #define PYRA_MOVE_HEIGHT 8
+
+/* A group's first row has red samples, so the first group may start above the picture. */
+#define PYRA_DEMOSAIC_GROUPS_DOWN(how)                                                             \
+    (((how)->height + (how)->red_y + PYRA_DEMOSAIC_ROWS - 1) / PYRA_DEMOSAIC_ROWS)
 
 PYRA_INLINE int pyra_move_tiles_across(const pyra_level_map *map)
 {

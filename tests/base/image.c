@@ -15,7 +15,7 @@ static const struct {
     {"uyvy422", 80},      {"yuv420p", 59},  {"yuv420p10le", 118}, {"yuv420p12le", 118},
     {"yuv420p16le", 118}, {"yuv422p", 75},  {"yuv422p10le", 150}, {"yuv422p12le", 150},
     {"yuv422p16le", 150}, {"yuv444p", 105}, {"yuv444p10le", 210}, {"yuv444p12le", 210},
-    {"yuv444p16le", 210},
+    {"yuv444p16le", 210}, {"gray14le", 70},
 };
 
 static void every_format_has_the_size_that_ffmpeg_gives(void **state)

@@ -17,6 +17,11 @@ static const bench_job jobs[] = {
     {"detail", 7680, 4320, PYRA_FORMAT_GRAY16, 1},
     {"detail", 3840, 2160, PYRA_FORMAT_NV12, 1},
     {"detail", 3840, 2160, PYRA_FORMAT_RGB24, 1},
+    {"detail", 3840, 2160, PYRA_FORMAT_MONO12P, 1},
+    {"detail", 3840, 2160, PYRA_FORMAT_Y12P, 1},
+    {"detail", 3840, 2160, PYRA_FORMAT_BAYER_RGGB8, 1},
+    {"detail", 3840, 2160, PYRA_FORMAT_BAYER_RGGB16, 1},
+    {"detail", 3840, 2160, PYRA_FORMAT_BAYER_RGGB12P, 1},
     {"detail", 3840, 2160, PYRA_FORMAT_YUYV422, 1},
     {"detail", 3840, 2160, PYRA_FORMAT_RGBA64, 1},
     {"tonemap", 3840, 2160, PYRA_FORMAT_RGB48, 1},
@@ -54,7 +59,7 @@ static void replay(const loaded_job *job, int frame)
 static void copy(const loaded_job *job, int frame)
 {
     DRIVER(cuMemcpyDtoDAsync, job->outputs[frame].address, job->inputs[frame].address,
-           job->outputs[frame].bytes, stream);
+           SMALLER(job->inputs[frame].bytes, job->outputs[frame].bytes), stream);
 }
 
 static double median_us(const loaded_job *job, void (*enqueue)(const loaded_job *, int))
@@ -85,6 +90,9 @@ static void load(loaded_job *job, const rig *self)
         MUST(buffer_allocate(&card, &job->places[place],
                              plan_place_bytes(&self->plan, place, false), stream, &error));
     }
+    if (self->calibration.table)
+        DRIVER(cuMemcpyHtoDAsync, job->places[BUFFER_CALIBRATION].address, self->calibration.table,
+               job->places[BUFFER_CALIBRATION].bytes, stream);
     for (int i = 0; i < FRAMES; i++) {
         scroll_input(self);
         MUST(buffer_allocate(&card, &job->inputs[i], self->plan.input_bytes, stream, &error));

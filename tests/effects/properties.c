@@ -95,7 +95,7 @@ static void luma_effects_leave_chroma_alone(void **state)
 {
     (void)state;
     random_seed(4);
-    for (int format = PYRA_FORMAT_NV12; pyra_format_describe((pyra_format)format); format++) {
+    for (int format = PYRA_FORMAT_NV12; format <= PYRA_FORMAT_YUV444P16; format++) {
         const pyra_config config = {
             .width = 51, .height = 23, .format = (pyra_format)format, .effects = "detail tonemap"};
         rig *self = rig_open(&config);

@@ -72,6 +72,13 @@ rig *rig_open(const pyra_config *config)
     for (int i = 0; i < self->plan.input_count; i++)
         self->inputs[i] = layout_image(&self->plan.inputs[i], self->input_buffer);
     self->output = layout_image(&self->plan.output, self->output_buffer);
+    if (self->plan.calibration.form) {
+        void *table = allocate(self->plan.buffer_bytes[BUFFER_CALIBRATION]);
+        rig_require(
+            calibration_fold(&self->plan.calibration, (calibration_frames){0}, table, &error),
+            &error);
+        self->calibration = (job_calibration){table, 1};
+    }
     return self;
 }
 
@@ -81,6 +88,7 @@ void rig_close(rig *self)
         self->backend->close(self->backend);
     free(self->input_buffer);
     free(self->output_buffer);
+    free((void *)self->calibration.table);
     free(self);
     planes_free_all();
 }
@@ -100,6 +108,7 @@ backend_result rig_run(rig *self, backend_job job)
     self->backend = opened;
     job.input = self->input_buffer;
     job.constants = self->constants;
+    job.calibration = self->calibration;
     job.output = self->output_buffer;
     backend_result result;
     rig_require(self->backend->start(self->backend, &job, &error), &error);

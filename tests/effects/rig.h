@@ -12,7 +12,8 @@ typedef struct rig {
     _Alignas(16) char constants[PLAN_MAX_CONSTANT_BYTES];
     pyra_image inputs[PYRA_MAX_INPUTS], output;
     char *input_buffer, *output_buffer;
-    backend *backend; /* NULL until the first run */
+    job_calibration calibration; /* one that changes nothing, until its table is written */
+    backend *backend;            /* NULL until the first run */
     effect_memory memories[PYRA_MAX_STEPS];
 } rig;
 

@@ -17,10 +17,13 @@ foreach(subject allocation api buffers copies delay flow fork limits reconfigure
 endforeach()
 target_link_options(test-pipeline-fork PRIVATE LINKER:--wrap=posix_spawn)
 
+pyra_add_test(pipeline-sensor SOURCES sensor.c ../supervisor/driver.c USES engine-rig)
+target_include_directories(test-pipeline-sensor PRIVATE ../supervisor)
+
 add_executable(test-pipeline-device-queue device_queue.c ../supervisor/driver.c)
 target_include_directories(test-pipeline-device-queue PRIVATE ../supervisor)
 target_link_libraries(test-pipeline-device-queue PRIVATE engine-rig)
-foreach(subject buffers copies device-queue reconfigure)
+foreach(subject buffers copies device-queue reconfigure sensor)
     add_test(NAME pipeline-${subject}-gpu COMMAND test-pipeline-${subject} gpu)
     set_tests_properties(pipeline-${subject}-gpu PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 endforeach()

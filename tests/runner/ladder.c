@@ -110,6 +110,7 @@ static void each_rung_keeps_the_tone(void **state)
                  {"tonemap:range=0.5", PYRA_FORMAT_RGB48, 2},
                  {"tonemap:range=0.5", PYRA_FORMAT_YUYV422, 2},
                  {"display:invert=1", PYRA_FORMAT_GRAYF32, 2},
+                 {"clean display", PYRA_FORMAT_BAYER_RGGB8, 2},
                  {"fuse", PYRA_FORMAT_P010, 2},
                  {"laplacian", PYRA_FORMAT_GRAY, 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

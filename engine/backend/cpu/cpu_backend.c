@@ -9,6 +9,7 @@
 #include "failure.h"
 #include "motion_plan.h"
 #include "resources.h"
+#include "sensor.h"
 #include "sheet.h"
 #include "sizes.h"
 #include "team.h"
@@ -111,6 +112,12 @@ static void run_task(void *user, int task, int thread)
     float *scratch = (float *)(self->memory + (size_t)thread * self->scratch_bytes);
     team_await(self->team, self->schedule.first_task[index]);
     switch (pass->kind) {
+    case PASS_CORRECT:
+        self->tier->develop->correct(sensor_bind(&self->plan, pass, frame->buffers), begin, end);
+        break;
+    case PASS_DEMOSAIC:
+        self->tier->develop->demosaic(sensor_bind(&self->plan, pass, frame->buffers), begin, end);
+        break;
     case PASS_CLEAR:
         clear_sheet_gaps(&self->plan, run.output);
         break;
@@ -155,6 +162,7 @@ static cpu_computation bind(const cpu_backend *self, const backend_job *job, boo
             self->memory + self->place_offset_bytes[buffer_place(buffer, is_second, false)];
     frame.buffers[BUFFER_STATE] = cpu_cell(&self->cells, self->cells.current);
     frame.buffers[BUFFER_INPUT] = (void *)job->input;
+    frame.buffers[BUFFER_CALIBRATION] = (void *)job->calibration.table;
     if (!is_second) {
         frame.buffers[BUFFER_NEXT_STATE] = cpu_cell(&self->cells, self->cells.next);
         frame.buffers[BUFFER_OUTPUT] = job->output;
@@ -256,7 +264,7 @@ static pyra_status allocate(cpu_backend *self, const backend_options *options, p
     self->memory_bytes = self->scratch_bytes * (size_t)self->schedule.useful_threads;
     for (int place = 0; place < BUFFER_PLACES; place++) {
         self->place_offset_bytes[place] = self->memory_bytes;
-        if (place != BUFFER_STATE && place != BUFFER_NEXT_STATE)
+        if (place != BUFFER_STATE && place != BUFFER_NEXT_STATE && place != BUFFER_CALIBRATION)
             self->memory_bytes +=
                 round_up(plan_place_bytes(&self->plan, place, options->can_verify), PAGE_BYTES);
     }

@@ -6,12 +6,13 @@
 
 static const cpu_tier tiers_best_first[] = {
 #ifdef __x86_64__
-    {"avx512", PYRA_TIER_AVX512, &pyra_filters_avx512, &pyra_converters_avx512,
-     &pyra_motion_avx512},
-    {"avx2", PYRA_TIER_AVX2, &pyra_filters_avx2, &pyra_converters_avx2, &pyra_motion_avx2},
+    {"avx512", PYRA_TIER_AVX512, &pyra_filters_avx512, &pyra_converters_avx512, &pyra_motion_avx512,
+     &pyra_develop_avx512},
+    {"avx2", PYRA_TIER_AVX2, &pyra_filters_avx2, &pyra_converters_avx2, &pyra_motion_avx2,
+     &pyra_develop_avx2},
 #endif
     {"baseline", PYRA_TIER_BASELINE, &pyra_filters_baseline, &pyra_converters_baseline,
-     &pyra_motion_baseline},
+     &pyra_motion_baseline, &pyra_develop_baseline},
 };
 
 static int runs_here(pyra_cpu_tier tier)

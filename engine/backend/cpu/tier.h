@@ -10,6 +10,7 @@ typedef struct cpu_tier {
     const pyra_filter_rows *filters;
     const pyra_convert_rows *converters;
     const pyra_motion_rows *motion;
+    const pyra_develop_rows *develop;
 } cpu_tier;
 
 /* The best that this CPU runs for NULL; else that one, or NULL if it does not run here. */

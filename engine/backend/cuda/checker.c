@@ -17,8 +17,8 @@
 pyra_status checker_open(cuda_checker *checker, const cuda_device *device, pyra_error *error)
 {
     static const char *const names[CHECK_KERNELS] = {
-        "touch_up", "search_blocks", "move_state", "checksum", "compare",
-        "flip",     "trap",          "stall",      "seal",     "scan_planes"};
+        "touch_up", "search_blocks", "move_state", "checksum",    "compare", "flip",
+        "trap",     "stall",         "seal",       "scan_planes", "correct", "demosaic"};
     *checker = (cuda_checker){.device = device};
     RETURN_IF_FAILED(cuda_load_code(device, pyra_fatbin, pyra_fatbin_architectures, "this pyrapipe",
                                     &checker->module, error));

@@ -1,5 +1,5 @@
-/* The engine's own kernels, for motion, touching up, verification and drills, and the host's side
- * of a checksum. */
+/* The engine's own kernels, for developing, motion, touching up, verification and drills, and the
+ * host's side of a checksum. */
 #ifndef ENGINE_BACKEND_CUDA_CHECKER_H
 #define ENGINE_BACKEND_CUDA_CHECKER_H
 
@@ -20,6 +20,8 @@ typedef enum check_kernel {
     CHECK_STALL,
     CHECK_SEAL, /* this and the next take a pyra_seal */
     CHECK_PLANES,
+    CHECK_CORRECT, /* this and the next take a pyra_develop */
+    CHECK_DEMOSAIC,
     CHECK_KERNELS
 } check_kernel;
 

@@ -160,7 +160,21 @@ void take_readings(const cuda_workspace *space, const cuda_lane *lane, backend_r
     memcpy(result->readings, lane->mailbox->readings, sizeof result->readings);
 }
 
-/* Every bank reads the same constant memory, so a change comes between the frames of all. */
+/* The table is not pinned, so the driver has taken its copy when this returns. */
+static pyra_status change_calibration(cuda_workspace *space, const cuda_lane *lane,
+                                      pyra_error *error)
+{
+    const job_calibration *wanted = &lane->job.calibration;
+    const cuda_buffer *table = &space->banks[0].places[BUFFER_CALIBRATION];
+    if (wanted->number == space->calibration_number)
+        return PYRA_OK;
+    space->calibration_number = wanted->number;
+    return CUDA_CALL(&space->device, error, cuMemcpyHtoDAsync, table->address, wanted->table,
+                     table->bytes, lane->stream);
+}
+
+/* Every bank reads the same constants and calibration, so a change comes between the frames of all.
+ */
 static pyra_status change_constants(cuda_computer *self, const cuda_lane *lane, pyra_error *error)
 {
     cuda_workspace *space = &self->space;
@@ -182,6 +196,7 @@ static pyra_status change_constants(cuda_computer *self, const cuda_lane *lane, 
         RETURN_IF_FAILED(workspace_follow(space, other, lane->stream, error));
     }
     RETURN_IF_FAILED(program_set_constants(&space->program, source, lane->stream, error));
+    RETURN_IF_FAILED(change_calibration(space, lane, error));
     CUDA_TRY(cuEventRecord, lane->bank->idle, lane->stream);
     for (const cuda_bank *other = space->banks; other < end; other++)
         if (other != lane->bank)
@@ -196,7 +211,7 @@ pyra_status enqueue_computation(cuda_computer *self, cuda_lane *lane, CUevent in
     const cuda_device *device = &space->device;
     const backend_job *job = &lane->job;
     RETURN_IF_FAILED(workspace_follow(space, lane->bank, lane->stream, error));
-    if (!self->has_constants ||
+    if (!self->has_constants || job->calibration.number != space->calibration_number ||
         memcmp(self->constants_on_device, job->constants, space->plan.constant_bytes) != 0)
         RETURN_IF_FAILED(change_constants(self, lane, error));
     if (space->plan.has_state)

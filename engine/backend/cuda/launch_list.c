@@ -144,6 +144,8 @@ static int serve_passes(const pass_run *run, const frame_plan *plan)
     case PASS_COPY:
         run->launches->at[run->launches->count++] = copy_launch(run, &plan->untouched);
         break;
+    case PASS_CORRECT:
+    case PASS_DEMOSAIC:
     case PASS_CLEAR:
     case PASS_SEARCH:
     case PASS_TOUCH_UP:

@@ -1,6 +1,7 @@
 #include "program.h"
 
 #include "motion_plan.h"
+#include "sensor.h"
 #include "sizes.h"
 
 pyra_status program_open(cuda_program *program, const cuda_device *device, const frame_plan *plan,
@@ -130,11 +131,35 @@ static pyra_status enqueue_motion(const cuda_program *program, const plan_pass *
                          error);
 }
 
+static pyra_status enqueue_developing(const cuda_program *program, const plan_pass *pass,
+                                      cuda_buffer *const *buffers, CUstream stream,
+                                      pyra_error *error)
+{
+    void *pointers[BUFFER_COUNT];
+    point_at(buffers, pointers);
+    pyra_develop how = sensor_bind(program->plan, pass, pointers);
+    const bool corrects = pass->kind == PASS_CORRECT;
+    const int groups_down = corrects ? how.height : PYRA_DEMOSAIC_GROUPS_DOWN(&how);
+    const CUlaunchConfig config = {
+        .gridDimX = (unsigned)divide_up((size_t)how.width, (size_t)32 * PYRA_DEVELOP_WIDTH),
+        .gridDimY = (unsigned)divide_up((size_t)groups_down, PYRA_DEVELOP_WARPS),
+        .gridDimZ = 1,
+        .blockDimX = 32,
+        .blockDimY = PYRA_DEVELOP_WARPS,
+        .blockDimZ = 1,
+        .hStream = stream};
+    return launch_kernel(program->device,
+                         program->checker.kernels[corrects ? CHECK_CORRECT : CHECK_DEMOSAIC],
+                         config, false, &how, error);
+}
+
 static pyra_status enqueue_call(const cuda_program *program, const plan_pass *pass,
                                 cuda_buffer *const *buffers, CUstream stream, pyra_error *error)
 {
     const cuda_device *device = program->device;
     const cuda_buffer *output = buffers[pass->output];
+    if (pass->kind == PASS_CORRECT || pass->kind == PASS_DEMOSAIC)
+        return enqueue_developing(program, pass, buffers, stream, error);
     if (pass->kind == PASS_CLEAR) /* a buffer of our own has kept the zeros that it began with */
         return output->is_borrowed ? CUDA_CALL(device, error, cuMemsetD8Async, output->address, 0,
                                                output->bytes, stream)

@@ -23,7 +23,8 @@ static int list_buffers(cuda_workspace *self, cuda_buffer *buffers[MAX_BUFFERS],
     }
     for (cuda_bank *bank = self->banks; bank < self->banks + self->bank_count; bank++)
         for (int place = 0; place < BUFFER_PLACES; place++)
-            if (!is_in_cells(&self->plan, place))
+            if (!is_in_cells(&self->plan, place) &&
+                (place != BUFFER_CALIBRATION || bank == self->banks))
                 (buffers[count++] = &bank->places[place])->bytes =
                     plan_place_bytes(&self->plan, place, can_verify);
     *all_bytes = cuda_cells_bytes(&self->plan);
@@ -74,6 +75,7 @@ cuda_binding workspace_bind(cuda_workspace *self, const cuda_lane *lane, bool is
                                       : &lane->bank->places[place];
     }
     binding.buffers[BUFFER_INPUT] = lane->input;
+    binding.buffers[BUFFER_CALIBRATION] = &self->banks[0].places[BUFFER_CALIBRATION];
     /* Verification compares whole buffers, and a borrowed one has anything between its rows. */
     if (!is_second)
         binding.buffers[BUFFER_OUTPUT] = lane->bay ? &lane->bay->output : lane->output;
@@ -140,6 +142,7 @@ pyra_status workspace_strip(cuda_workspace *self)
     for (int i = list_buffers(self, buffers, &bytes); i-- > 0;)
         buffer_free(device, buffers[i]);
     self->bank_count = self->bay_count = 0;
+    self->calibration_number = 0;
     return PYRA_OK;
 }
 

@@ -1,2 +1,3 @@
-pyra_add_part(pyra_plan SOURCES color.c layout.c motion_plan.c passes.c plan.c sheet.c step.c wiring.c
+pyra_add_part(pyra_plan SOURCES calibration.c color.c layout.c motion_plan.c passes.c plan.c sensor.c
+                                sheet.c step.c wiring.c
               USES pyra_builtin pyra_effect)

@@ -5,15 +5,18 @@
 #include <stdbool.h>
 
 typedef enum plan_buffer {
-    BUFFER_INPUT, /* the job's */
-    BUFFER_STATE, /* what the last frame kept */
+    BUFFER_INPUT,       /* the job's */
+    BUFFER_CALIBRATION, /* the job's table */
+    BUFFER_STATE,       /* what the last frame kept */
     /* Passes write only the following. */
     BUFFER_NEXT_STATE,
     BUFFER_OUTPUT, /* the job's */
     BUFFER_WORK,   /* Gaussians and collapsed sums */
     BUFFER_EVEN,   /* the float frames between steps take turns in two */
     BUFFER_ODD,
-    BUFFER_FILLED,   /* the input, with nothing hidden under transparent pixels */
+    BUFFER_MOSAICS,  /* the inputs, unpacked and calibrated */
+    BUFFER_PICTURES, /* the inputs, developed */
+    BUFFER_FILLED,   /* the pictures, with nothing hidden under transparent pixels */
     BUFFER_MOVED,    /* the state, where its picture is now */
     BUFFER_COUNTERS, /* a pyra_counters for each channel; zeros between frames */
     BUFFER_COUNT

@@ -5,6 +5,8 @@
 #include "buffers.h"
 
 typedef enum pass_kind {
+    PASS_CORRECT, /* unpacks and calibrates an input */
+    PASS_DEMOSAIC,
     PASS_CLEAR,     /* zeros, wherever the step's levels will not fill its sheet */
     PASS_SEARCH,    /* a level's block motion, from that of the one above */
     PASS_MOVE,      /* a level's state, along level 0's motion */
@@ -21,6 +23,7 @@ typedef enum pass_kind {
 typedef struct plan_pass {
     pass_kind kind;
     int step, level; /* that it writes */
+    int image;       /* the input that it develops */
     int round;       /* of statistics: how many have ended */
     int branch;      /* from 1, where neighbouring branches need nothing of each other; else 0 */
     plan_buffer input, output, state, next_state;

@@ -71,8 +71,24 @@ static void add_step(frame_plan *plan, int index)
         add_pass(plan, pass, level ? PASS_COLLAPSE : PASS_FINISH, level);
 }
 
+static void add_developing(frame_plan *plan, int image)
+{
+    const input_developing *how = &plan->developing[image];
+    plan_pass pass = {.image = image, .input = BUFFER_INPUT};
+    if (how->correct.width) {
+        pass.output = how->demosaic.width ? BUFFER_MOSAICS : BUFFER_PICTURES;
+        add_pass(plan, pass, PASS_CORRECT, 0);
+        pass.input = pass.output;
+    }
+    pass.output = BUFFER_PICTURES;
+    if (how->demosaic.width)
+        add_pass(plan, pass, PASS_DEMOSAIC, 0);
+}
+
 pyra_status passes_list(frame_plan *plan, pyra_error *error)
 {
+    for (int image = 0; image < plan->input_count; image++)
+        add_developing(plan, image);
     for (int index = 0; index < plan->step_count; index++)
         add_step(plan, index);
     const plan_pass whole = {.step = plan->step_count - 1,

@@ -2,8 +2,10 @@
 
 #include "color.h"
 #include "failure.h"
+#include "format.h"
 #include "loader.h"
 #include "passes.h"
+#include "sensor.h"
 #include "sheet.h"
 #include "sizes.h"
 #include "wiring.h"
@@ -73,12 +75,18 @@ static pyra_status place_images(frame_plan *plan, const pyra_config *config, pyr
         plan->input_bytes = plan->inputs[i].end_bytes;
     }
     const image_layout *source = &plan->inputs[0];
-    const pyra_format format = config->output_format ? config->output_format : source->format;
+    const pyra_format format =
+        config->output_format
+            ? config->output_format
+            : pyra_format_developed(source->format, sensor_bayer(config, source->format));
     const int same_bits = format == source->format ? source->bits : 0;
     RETURN_IF_FAILED(place_image(&plan->output, plan, format,
                                  config->output_bits ? config->output_bits : same_bits, 0, error));
+    if (format_is_raw(format))
+        return FAIL(error, PYRA_ERROR_ARGUMENT, "%s is a format for input only",
+                    pyra_format_describe(format)->name);
     plan->output_bytes = plan->output.end_bytes;
-    return color_check(source, &plan->output, config->range, config->matrix, error);
+    return PYRA_OK;
 }
 
 static pyra_status shape_steps(frame_plan *plan, pyra_error *error)
@@ -145,6 +153,9 @@ pyra_status plan_make(frame_plan *plan, const pyra_config *config, const effect_
     plan->height = config->height;
     RETURN_IF_FAILED(count_inputs(plan, config, chain->steps[0].plugin->effect, error));
     RETURN_IF_FAILED(place_images(plan, config, error));
+    RETURN_IF_FAILED(sensor_plan(plan, config, chain, error));
+    RETURN_IF_FAILED(
+        color_check(plan->pictures, &plan->output, config->range, config->matrix, error));
     RETURN_IF_FAILED(wiring_connect(plan, config, chain, error));
     RETURN_IF_FAILED(shape_steps(plan, error));
 

@@ -35,7 +35,7 @@ typedef struct wiring {
 /* Finds the samples that can pass by the kernels. Returns whether that leaves only luma. */
 static int find_untouched(frame_plan *plan, uint32_t chain_traits)
 {
-    const image_layout *source = &plan->inputs[0];
+    const image_layout *source = &plan->pictures[0];
     const pyra_format_info *info = pyra_format_describe(source->format);
     if (info->model != PYRA_MODEL_YUV || source->format != plan->output.format ||
         source->bits != plan->output.bits ||
@@ -58,7 +58,7 @@ static void describe_setup(const wiring *self, plan_step *step, int input_count,
 {
     const frame_plan *plan = self->plan;
     const pyra_config *config = self->config;
-    const pyra_format_info *source = pyra_format_describe(plan->inputs[0].format);
+    const pyra_format_info *source = pyra_format_describe(plan->pictures[0].format);
     const pyra_model model = step->inputs[0].model;
     const int writes_three =
         model == PYRA_MODEL_RGB || (model == PYRA_MODEL_YUV && step_has(step, WRITES_CHROMA));
@@ -70,17 +70,17 @@ static void describe_setup(const wiring *self, plan_step *step, int input_count,
                                .taps = filter_taps[config->filter],
                                .chroma_shift_x = source->chroma_shift_x,
                                .chroma_shift_y = source->chroma_shift_y};
-    if (source->sample_bytes < 4)
+    if (pyra_format_describe(plan->inputs[0].format)->sample_bytes < 4)
         step->setup.sample_step = layout_pixel_map(plan->inputs).scale;
     const image_layout rgb = {.format = PYRA_FORMAT_RGB48, .bits = 16};
     const image_layout gray = {.format = PYRA_FORMAT_GRAY16, .bits = 16};
     for (int i = 0; i < SMALLER(input_count, plan->input_count); i++) {
-        step->setup.models[i] = pyra_format_describe(plan->inputs[i].format)->model;
+        step->setup.models[i] = pyra_format_describe(plan->pictures[i].format)->model;
         const pyra_color_transform to_rgb =
-            color_transform(&plan->inputs[i], &rgb, config->range, config->matrix);
+            color_transform(&plan->pictures[i], &rgb, config->range, config->matrix);
         memcpy(step->setup.to_rgb[i], to_rgb.rows, sizeof to_rgb.rows);
         const pyra_color_transform from_gray =
-            color_transform(&gray, &plan->inputs[i], config->range, config->matrix);
+            color_transform(&gray, &plan->pictures[i], config->range, config->matrix);
         step->setup.luma_black[i] = PYRA_TRANSFORM(from_gray.rows[0], 0, 0, 0);
         step->setup.luma_white[i] = PYRA_TRANSFORM(from_gray.rows[0], 1, 1, 1);
         if (i == 0)
@@ -114,7 +114,20 @@ static void add_fills(const wiring *self, image_set *inputs)
             add_step(self, builtin_identity(), &from, &to, 1);
     }
     inputs->buffer = BUFFER_FILLED;
-    self->plan->buffer_bytes[BUFFER_FILLED] = self->plan->input_bytes;
+    self->plan->buffer_bytes[BUFFER_FILLED] = self->plan->pictures[inputs->count - 1].end_bytes;
+}
+
+/* Likewise, the inputs that need no developing join those that do. */
+static void add_moves_to_pictures(const wiring *self, image_set *pictures)
+{
+    const frame_plan *plan = self->plan;
+    for (int i = 0; i < pictures->count; i++) {
+        const image_set from = {BUFFER_INPUT, 1, {layout_pixel_map(&plan->inputs[i])}};
+        const image_set to = {BUFFER_PICTURES, 1, {pictures->maps[i]}};
+        if (!plan->developing[i].correct.width && !plan->developing[i].demosaic.width)
+            add_step(self, builtin_identity(), &from, &to, 1);
+    }
+    pictures->buffer = BUFFER_PICTURES;
 }
 
 /* Whether chroma can have the source's size after `link`. Channels apart want that. Else it gives
@@ -122,7 +135,7 @@ static void add_fills(const wiring *self, image_set *inputs)
  * size too. */
 static bool stays_subsampled(const wiring *self, int link)
 {
-    const pyra_format_info *source = pyra_format_describe(self->plan->inputs[0].format);
+    const pyra_format_info *source = pyra_format_describe(self->plan->pictures[0].format);
     const pyra_format_info *target = pyra_format_describe(self->plan->output.format);
     uint32_t before = 0, after = 0;
     for (int i = 0; i < self->chain->step_count; i++)
@@ -140,7 +153,7 @@ static bool stays_subsampled(const wiring *self, int link)
 static image_set floats_after(const wiring *self, int link, const image_set *from, bool has_alpha)
 {
     frame_plan *plan = self->plan;
-    const pyra_format_info *source = pyra_format_describe(plan->inputs[0].format);
+    const pyra_format_info *source = pyra_format_describe(plan->pictures[0].format);
     const bool is_small = stays_subsampled(self, link);
     image_set floats = {.buffer = from->buffer == BUFFER_EVEN ? BUFFER_ODD : BUFFER_EVEN,
                         .count = 1};
@@ -242,7 +255,7 @@ static void add_apart(const wiring *self, int link, image_set from, const image_
         from.maps[0].model == PYRA_MODEL_GRAY && to->maps[0].model == PYRA_MODEL_GRAY;
     if (!transform.active && has_alpha == to->maps[0].has_alpha &&
         (to->buffer != BUFFER_OUTPUT || stays_gray ||
-         plan->output.format == plan->inputs[0].format)) {
+         plan->output.format == plan->pictures[0].format)) {
         add_channels(self, link, &from, to);
         return;
     }
@@ -284,10 +297,12 @@ pyra_status wiring_connect(frame_plan *plan, const pyra_config *config, const ef
     image_set from = {.buffer = BUFFER_INPUT, .count = plan->input_count};
     image_set output = {BUFFER_OUTPUT, 1, {layout_pixel_map(&plan->output)}};
     for (int i = 0; i < plan->input_count; i++) {
-        from.maps[i] = layout_pixel_map(&plan->inputs[i]);
+        from.maps[i] = layout_pixel_map(&plan->pictures[i]);
         from.maps[i].has_alpha &= !(traits & PYRA_TRAIT_LEVELS_IN);
         self.alpha_inputs |= (uint32_t)(config->has_alpha && from.maps[i].has_alpha) << i;
     }
+    if (plan->buffer_bytes[BUFFER_PICTURES])
+        add_moves_to_pictures(&self, &from);
     if (find_untouched(plan, traits)) {
         layout_keep_luma(&from.maps[0]);
         layout_keep_luma(&output.maps[0]);
@@ -306,6 +321,6 @@ pyra_status wiring_connect(frame_plan *plan, const pyra_config *config, const ef
         from = to;
     }
     add_link(&self, chain->step_count - 1, &from, &output,
-             color_transform(&plan->inputs[0], &plan->output, config->range, config->matrix));
+             color_transform(&plan->pictures[0], &plan->output, config->range, config->matrix));
     return PYRA_OK;
 }

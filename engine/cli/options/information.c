@@ -101,15 +101,19 @@ static void list_formats(void)
 {
     static const char *const models[] = {"grey", "RGB", "YUV"};
     const pyra_format_info *info = NULL;
-    printf("%-11s %-11s %4s  %s\n", "format", "samples", "bits", "containers");
+    printf("%-15s %-11s %4s  %s\n", "format", "samples", "bits", "containers");
     for (pyra_format format = PYRA_FORMAT_GRAY; (info = pyra_format_describe(format)); format++) {
         char samples[16];
         text_format(samples, sizeof samples, "%s%s", models[info->model],
                     info->channels[3].step ? ", alpha" : "");
-        printf("%-11s %-11s %4d  raw%s%s%s\n", info->name, samples, info->bits,
+        printf("%-15s %-11s %4d  raw%s%s%s\n", info->name, samples, info->bits,
                y4m_holds(format) ? " y4m" : "", png_holds(format) ? " png" : "",
                tiff_holds(format) ? " tiff" : "");
     }
+    for (pyra_format format = PYRA_FORMAT_FIRST_RAW; (info = pyra_format_describe(format));
+         format++)
+        printf("%-15s %-11s %4d  (input only)\n", info->name,
+               format < PYRA_FORMAT_BAYER_RGGB8 ? "grey" : "mosaic", info->bits);
 }
 
 pyra_status information_print(const options *asked, pyra_error *error)

@@ -6,7 +6,7 @@
 
 #include <pyrapipe/pyrapipe.h>
 
-enum { MAX_REPORTS = 4, MAX_PLUGINS = 64 };
+enum { MAX_REPORTS = 4, MAX_PLUGINS = 64, CALIBRATION_FILES = 3 };
 
 typedef enum exit_code { EXIT_DONE, EXIT_FRAMES_FAILED, EXIT_USAGE, EXIT_NO_BACKEND } exit_code;
 
@@ -36,6 +36,7 @@ typedef struct options {
     io_raw_layout raw;
     int group;
     uint64_t max_pixels;
+    const char *calibration[CALIBRATION_FILES]; /* dark, flat and defects */
 
     io_container container;
     int png_level;
@@ -54,5 +55,10 @@ typedef struct options {
     bool is_quiet, is_verbose;
     bool lists_effects, lists_devices, lists_formats, shows_help, shows_version;
 } options;
+
+static inline bool options_calibrate(const options *asked)
+{
+    return asked->calibration[0] || asked->calibration[1] || asked->calibration[2];
+}
 
 #endif

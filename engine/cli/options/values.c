@@ -119,6 +119,37 @@ OPTION_READER(read_strides)
                      "expected the bytes from one row to the next, or such a list for the planes");
 }
 
+static bool take_float(const char **text, float *value)
+{
+    uint64_t num = 0, den = 1;
+    const bool is_number = take_decimal(text, &num, &den);
+    *value = (float)((double)num / (double)den);
+    return is_number;
+}
+
+OPTION_READER(read_level)
+{
+    return take_float(&text, field) && !*text
+               ? PYRA_OK
+               : IO_REFUSE(error, "expected a sample's value, such as 64");
+}
+
+OPTION_READER(read_gains)
+{
+    float *gains = field;
+    for (int c = 0; c < 3 && take_float(&text, &gains[c]) && gains[c] > 0; c++) {
+        if (*text == '\0' && c == 1) {
+            gains[2] = gains[1];
+            gains[1] = 1;
+        }
+        if (*text == '\0' && c > 0)
+            return PYRA_OK;
+        if (*text++ != ',')
+            break;
+    }
+    return IO_REFUSE(error, "expected gains above 0 for red, green and blue, such as 1.9,1,1.6");
+}
+
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
     while (b != 0) {

@@ -34,6 +34,8 @@ OPTION_READER(read_choice); /* a word of `value`; the first stands for `min` */
 OPTION_READER(read_format);
 OPTION_READER(read_size);
 OPTION_READER(read_strides);
+OPTION_READER(read_level); /* a float */
+OPTION_READER(read_gains); /* three */
 OPTION_READER(read_rate);
 OPTION_READER(read_milliseconds);
 OPTION_READER(read_duration);

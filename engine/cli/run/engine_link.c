@@ -33,6 +33,15 @@ void apply_options(const pyra_config *asked, io_shape *shape)
         shape->matrix = asked->matrix;
 }
 
+io_frame_info as_developed(const pyra_config *asked, const io_frame_info *info)
+{
+    io_frame_info developed = *info;
+    developed.shape.format = pyra_format_developed(info->shape.format, asked->bayer);
+    if (developed.shape.format != info->shape.format)
+        developed.shape.bits = 0;
+    return developed;
+}
+
 static pyra_config config_of_shape(const options *asked, const io_shape *shape, pyra_format output)
 {
     pyra_config config = asked->engine;
@@ -43,8 +52,9 @@ static pyra_config config_of_shape(const options *asked, const io_shape *shape, 
     config.range = shape->range;
     config.matrix = shape->matrix;
     /* Left open where it can be, for the effects that give a sheet of levels. */
-    if (config.output_format || output != config.format)
+    if (config.output_format || output != pyra_format_developed(config.format, config.bayer))
         config.output_format = output;
+    config.calibrates = options_calibrate(asked);
     return config;
 }
 
@@ -140,6 +150,8 @@ static pyra_status start_engine(engine_link *self, const pyra_config *config, py
     pyra_engine *engine = NULL;
     pyra_status status = open_with_drills(config, &self->tally->options->drills, &engine, error);
     if (status == PYRA_OK)
+        status = calibration_files_apply(&self->calibration, self->tally->options, engine, error);
+    if (status == PYRA_OK)
         status = poll_engine(self, engine, error);
     if (status != PYRA_OK) {
         pyra_close(engine);
@@ -153,14 +165,23 @@ static pyra_status start_engine(engine_link *self, const pyra_config *config, py
     return PYRA_OK;
 }
 
+static pyra_status refit_engine(engine_link *self, const pyra_config *config, pyra_error *error)
+{
+    IO_TRY(pyra_reconfigure(self->engine, config, error));
+    self->config.width = 0; /* no frame fits it until it is calibrated */
+    return calibration_files_apply(&self->calibration, self->tally->options, self->engine, error);
+}
+
 pyra_status link_fit(engine_link *self, const ledger_entry *entry, pyra_error *error)
 {
     const pyra_config config = config_for(self, entry);
+    IO_TRY(calibration_files_fit(&self->calibration, self->tally->options, config.width,
+                                 config.height, error));
     pyra_status status = PYRA_OK;
     if (!self->engine)
         status = start_engine(self, &config, error);
     else if (!is_same_work(&config, &self->config))
-        status = pyra_reconfigure(self->engine, &config, error);
+        status = refit_engine(self, &config, error);
     self->awaits_refit = status == PYRA_AGAIN;
     IO_TRY(status);
     self->config = config;
@@ -182,7 +203,8 @@ pyra_status engine_try_out(const options *asked, pyra_error *error)
     config.width = config.height = TRIAL_SIDE;
     config.bits = config.output_bits = 0;
     config.output_format = PYRA_FORMAT_NONE;
-    config.format = PYRA_FORMAT_RGB24;
+    config.format = PYRA_FORMAT_GRAY16;
+    config.white_balance[0] = config.white_balance[1] = config.white_balance[2] = 0;
     config.effects = NULL;
     config.no_standby = 1;
     return try_config(&config, error);

@@ -3,6 +3,7 @@
 #ifndef ENGINE_CLI_RUN_ENGINE_LINK_H
 #define ENGINE_CLI_RUN_ENGINE_LINK_H
 
+#include "calibration_files.h"
 #include "ledger.h"
 #include "tally.h"
 
@@ -16,6 +17,7 @@ typedef struct engine_link {
     io_context *io;
     run_tally *tally;
     ledger ledger;
+    calibration_files calibration;
     pyra_engine *engine;     /* NULL until a frame has fitted */
     pyra_config config;      /* that it runs with */
     io_alarm *room, *result; /* for pyra_acquire and pyra_receive */
@@ -41,6 +43,9 @@ pyra_status engine_try_shape(const options *asked, const io_shape *shape, pyra_f
 
 /* What the options say of the input overrides what its file says. */
 void apply_options(const pyra_config *asked, io_shape *shape);
+
+/* Output is chosen for the picture that a sensor's frame becomes. */
+io_frame_info as_developed(const pyra_config *asked, const io_frame_info *info);
 
 /* For an engine that would not start, or a frame that it cannot be fitted to. */
 exit_code exit_code_for(pyra_status status);

@@ -36,6 +36,12 @@ static void leave_ticks_empty(feeder *self)
         pyra_skip(self->link->engine, NULL);
 }
 
+static pyra_status negotiate(const feeder *self, ledger_entry *entry, pyra_error *error)
+{
+    const io_frame_info info = as_developed(&self->tally->options->engine, entry->info);
+    return sink_negotiate(self->sink, &info, &entry->output_shape, error);
+}
+
 /* Whether the options and the machine allow any file at all. A small one of 16 bits, in grey or in
  * colour, meets every demand that they can make. */
 static bool some_file_would_fit(const feeder *self)
@@ -50,8 +56,7 @@ static bool some_file_would_fit(const feeder *self)
         for (int extra = 0; extra < info.extra_count; extra++)
             info.extra_formats[extra] = formats[i];
         pyra_error ignored;
-        fits = sink_negotiate(self->sink, &info, &entry.output_shape, &ignored) == PYRA_OK &&
-               link_would_fit(self->link, &entry);
+        fits = negotiate(self, &entry, &ignored) == PYRA_OK && link_would_fit(self->link, &entry);
         sink_withdraw(self->sink);
     }
     return fits;
@@ -120,7 +125,7 @@ static pyra_status peek_frame(feeder *self, pyra_error *error)
     entry->position = self->index + 1;
     entry->is_warm_up = is_warming_up(self);
     apply_options(&self->tally->options->engine, &entry->info->shape);
-    const pyra_status status = sink_negotiate(self->sink, entry->info, &entry->output_shape, error);
+    const pyra_status status = negotiate(self, entry, error);
     if (status == PYRA_OK)
         self->stage = FEED_CONFIGURE;
     else

@@ -16,10 +16,11 @@ static pyra_status try_shape(const misfit_terms *run, const io_shape *shape, tri
     const pyra_config *asked = &run->options->engine;
     io_frame_info info = {.shape = *shape, .origin = run->destination->path};
     apply_options(asked, &info.shape);
+    const io_frame_info picture = as_developed(asked, &info);
     result->container = run->destination->kind == TO_STREAM && !run->destination->container
-                            ? negotiate_container(&info, asked->output_format)
+                            ? negotiate_container(&picture, asked->output_format)
                             : destination_container(run->destination, &info);
-    IO_TRY(negotiate_shape(&info, result->container, asked->output_format, asked->output_bits,
+    IO_TRY(negotiate_shape(&picture, result->container, asked->output_format, asked->output_bits,
                            &result->output, error));
     return engine_try_shape(run->options, &info.shape, result->output.format, error);
 }

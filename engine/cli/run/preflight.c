@@ -70,6 +70,23 @@ static pyra_status find_inputs(preflight *self, pyra_error *error)
                      self->io, error);
 }
 
+static pyra_status find_calibration(preflight *self, pyra_error *error)
+{
+    const options *asked = self->options;
+    pyra_status status = PYRA_OK;
+    for (int i = 0; i < CALIBRATION_FILES && status == PYRA_OK; i++) {
+        if (!asked->calibration[i])
+            continue;
+        io_input file;
+        status = input_resolve(&file, self->io, &asked->calibration[i], 1,
+                               &(input_settings){.raw = asked->raw}, error);
+        if (status == PYRA_OK)
+            status = destination_protect(&self->destination, &file, error);
+        input_free(&file);
+    }
+    return status;
+}
+
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
@@ -264,6 +281,7 @@ pyra_status preflight_check(preflight *self, const options *asked, io_context *i
     IO_TRY(destination_parse(&self->destination, asked->output, asked->container, asked->overwrites,
                              error));
     IO_TRY(find_inputs(self, error));
+    IO_TRY(find_calibration(self, error));
     IO_TRY(check_side_files(self, error));
     IO_TRY(choose_range(self, chain.history_frames, error));
     IO_TRY(check_single_image(self, error));

@@ -12,7 +12,7 @@ static const struct {
     {"Mono8|GREY|Y8|Y800", "write gray"},
     {"Mono10|Y10|GRAY10_LE16", "write gray10"},
     {"Mono12|Y12", "write gray12"},
-    {"Mono14|Y14|gray14?(le)", "write gray16, and give --bits 14"},
+    {"Mono14|Y14", "write gray14"},
     {"Mono16|Y16|GRAY16_LE", "write gray16"},
     {"RGB|RGB8?(Packed)|RGB3", "write rgb24"},
     {"BGR|BGR8?(Packed)|BGR3", "write bgr24"},
@@ -33,8 +33,9 @@ static const struct {
     {"Y444_12LE", "write yuv444p12"},
     {"Y444_16LE", "write yuv444p16"},
     {"yuvj4[24][024]p", "leave out the j, and give --range full"},
-    {"Mono1[024]p?(acked)", "unpack its samples to 16 bits first"},
-    {"Bayer*", "demosaic it first"},
+    {"Mono10Packed|Mono14p?(acked)|Y14P|Y10B?(PACK)", "unpack its samples to 16 bits first"},
+    {"Bayer*|S[RGB][RGB][RGB][RGB][0-9]*",
+     "--list-formats shows the mosaics, and --bayer makes one of any grey format"},
 };
 
 pyra_status format_parse(const char *name, pyra_format *format, pyra_error *error)

@@ -220,6 +220,8 @@ pyra_status scene_parse(const char *text, io_shape *shape, pyra_error *error)
     if (format_parse(*rest ? rest + 1 : "gray16", &shape->format, error) != PYRA_OK ||
         shape_set_size(shape, width, height, UINT64_MAX, error) != PYRA_OK)
         return IO_REFUSE(error, "%s: %s", text, error->message);
+    if (!pyra_format_describe(shape->format)->channels[0].step)
+        return IO_REFUSE(error, "%s: the test scene has no packed formats", text);
     return PYRA_OK;
 }
 

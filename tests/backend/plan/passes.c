@@ -182,7 +182,7 @@ static void two_computations_write_to_different_places(void **state)
         for (plan_buffer buffer = 0; buffer < BUFFER_COUNT; buffer++) {
             const int first = buffer_place(buffer, false, is_odd);
             const int second = buffer_place(buffer, true, is_odd);
-            assert_int_equal(first == second, buffer == BUFFER_INPUT || buffer == BUFFER_STATE);
+            assert_int_equal(first == second, buffer < BUFFER_NEXT_STATE);
             assert_int_equal(uses[first]++, 0);
             assert_int_equal(uses[second]++, first == second);
         }

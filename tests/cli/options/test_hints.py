@@ -45,8 +45,8 @@ class Hints(Case):
             ("YUY2", "yuyv422"),
             ("GRAY16_LE", "gray16"),
             ("BGRx", "bgra"),
-            ("Mono12p", "unpack"),
-            ("BayerRG8", "demosaic"),
+            ("Mono14p", "unpack"),
+            ("BayerRG14", "mosaics"),
         ]:
             for words in ("- --size 8x8 --format ", f"{SCENE} --output-format ", "test:8x8:"):
                 with self.subTest(words + name):

@@ -33,7 +33,7 @@ def frames_of(files, words=""):
 @needs("ffmpeg")
 class Ffmpeg(Case):
     def test_raw_formats(self):
-        self.assertEqual(len(formats("raw")), 29)
+        self.assertEqual(len(formats("raw")), 30)
         for size in ("66x34", "33x17"):
             generate(
                 size, [f"-pix_fmt {name} -f rawvideo {size}{name}.raw" for name in formats("raw")]

@@ -249,7 +249,7 @@ class Scene(Case):
         wanted = self.go(f"test:97x61:gray {words}").out
         self.assertNotEqual(wanted[: 97 * 61], wanted[97 * 61 :])
         self.assertGreater(max(wanted) - min(wanted), 200)
-        for line in listing.splitlines()[1:]:
+        for line in (line for line in listing.splitlines() if " raw" in line):
             got = self.go(f"test:97x61:{line.split()[0]} {words}").out
             self.assertLess(
                 sum(abs(a - b) for a, b in zip(got, wanted, strict=True)) / len(got), 3, line
