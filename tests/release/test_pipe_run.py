@@ -146,6 +146,12 @@ class PipeRun(facts.Case):
                 if call(release.pipe_run, *words, "--version", check=False).returncode == 0
             ]
             self.assertTrue(taken, f"VALUES has nothing that the release takes for {option} {word}")
+            starts = (option[:end] for end in range(3, len(option)))
+            taken += [
+                [start, *taken[0][1:]]
+                for start in starts
+                if sum(other.startswith(start) for other in options) == 1
+            ]
             for words in taken:
                 done = call(today.pipe_run, *words, "--version", check=False)
                 if done.returncode != 0:

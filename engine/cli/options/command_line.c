@@ -3,6 +3,7 @@
 #include "bytes.h"
 #include "hints.h"
 #include "png_codec.h"
+#include "sizes.h"
 #include "table.h"
 #include "text.h"
 
@@ -11,6 +12,15 @@
 #include <string.h>
 
 enum { FIRST_LONG_CODE = 256, NOT_AN_OPTION = 1, DEFAULT_RESTARTS = -1 };
+
+/* Beginnings that meant one option in a release, and that a later option shares. */
+static const struct {
+    const char *start, *name;
+} abbreviations[] = {{"ba", "backend"},
+                     {"le", "levels"},
+                     {"n", "no-standby"},
+                     {"no", "no-standby"},
+                     {"no-", "no-standby"}};
 
 static int code_of(const option_row *row)
 {
@@ -52,13 +62,20 @@ static pyra_status apply(options *self, int code, const char *word, const char *
 
 static pyra_status read_arguments(options *self, int argc, char **argv, pyra_error *error)
 {
-    struct option long_options[MAX_OPTION_ROWS] = {0}, *next_long = long_options;
+    struct option long_options[MAX_OPTION_ROWS + COUNT_OF(abbreviations)] = {0},
+                                                 *next_long = long_options;
     char letters[2 * MAX_OPTION_ROWS] = "-:", *next_letter = letters + 2;
     for (size_t i = 0; i < option_row_count; i++) {
         const option_row *row = &option_rows[i];
+        struct option spelling = {row->name, row->value ? required_argument : no_argument, NULL,
+                                  code_of(row)};
         if (row->name)
-            *next_long++ = (struct option){row->name, row->value ? required_argument : no_argument,
-                                           NULL, code_of(row)};
+            *next_long++ = spelling;
+        for (size_t k = 0; k < COUNT_OF(abbreviations) && row->name; k++) {
+            spelling.name = abbreviations[k].start;
+            if (strcmp(abbreviations[k].name, row->name) == 0)
+                *next_long++ = spelling;
+        }
         if (row->letter)
             *next_letter++ = row->letter;
         if (row->letter && row->value)
