@@ -26,6 +26,7 @@ typedef struct assembly {
     effect_chain chain;
     uint64_t calibration_number; /* for the next submit */
     uint64_t calibrated_from;    /* the first frame that has it */
+    uint64_t queued_calibration; /* of the last frame that was only queued */
     chain_readings latest_readings;
     workload work;
     frame_slots slots;

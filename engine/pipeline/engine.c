@@ -81,7 +81,12 @@ static bool queue_at_once(pyra_engine *engine, frame_job *job)
         .calibration = frame_memory_calibration(&current->work.memory, job->input),
         .route = job->route};
     backend_result result;
-    const bool may_launch = job->drill == PYRA_DRILL_NONE && supervisor_is_idle(engine->supervisor);
+    /* The upload of a new calibration waits for the stream, which this thread must not. */
+    const bool is_calibrated = !current->work.plan.calibration.form ||
+                               direct.calibration.number == current->queued_calibration;
+    current->queued_calibration = direct.calibration.number;
+    const bool may_launch =
+        is_calibrated && job->drill == PYRA_DRILL_NONE && supervisor_is_idle(engine->supervisor);
     job->output =
         may_launch ? slot_find(&current->slots.outputs, 0, current->slots.outputs.count) : NO_SLOT;
     if (job->output == NO_SLOT || !device_frames_launch(current->on_device, &direct, &result)) {

@@ -204,7 +204,8 @@ PYRA_API pyra_status pyra_set_values(pyra_engine *engine, int step, const char *
 
 /* Frames submitted afterwards become (raw - dark) * mean(flat - dark) / (flat - dark), with the
  * mean over the good pixels of each colour. A pixel that is not 0 in `defects`, or no brighter in
- * `flat` than in `dark`, is filled from good neighbours of its colour.
+ * `flat` than in `dark`, is filled from good neighbours of its colour. Without `dark`, the black
+ * level stands for it. A black level also stretches the result by white / (white - black).
  *
  * Each image may be NULL, and each call replaces all three. They have the frames' size and any
  * format of one channel, hold samples on the frames' scale, and are not needed afterwards. Streamed

@@ -46,7 +46,7 @@ PYRA_INLINE uint64_t pyra_checksum_weight(uint64_t word_index)
 }
 
 typedef struct pyra_gpu_findings {
-    uint64_t input_checksum, output_checksum;
+    uint64_t input_checksum, output_checksum, calibration_checksum;
     uint64_t computations_differ;
 } pyra_gpu_findings;
 

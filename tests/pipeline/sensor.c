@@ -394,6 +394,25 @@ static void overlapping_frames_have_their_own_calibrations(void **state)
     pyra_close(engine);
 }
 
+/* On a card, every other one of these drills spoils the table. */
+static void verification_covers_the_calibration(void **state)
+{
+    (void)state;
+    use_size(5);
+    pyra_engine *engine = open_for((pyra_config){.format = PYRA_FORMAT_MONO12P,
+                                                 .calibrates = 1,
+                                                 .verify_every = 1,
+                                                 .white_balance = {1, 1, 1}});
+    assert_int_equal(calibrate(engine, PYRA_FORMAT_MONO12P, 0, ALL), PYRA_OK);
+    require(pyra_inject(engine, PYRA_DRILL_CORRUPT, 3, 3, NULL), NULL);
+    for (int frame = 0; frame < 13; frame++)
+        assert_gives(engine, PYRA_FORMAT_MONO12P, PYRA_FORMAT_GRAY12, 4095, 0.65);
+    const pyra_stats stats = stats_of(engine);
+    assert_int_equal(stats.mismatches, 4);
+    assert_true(hardware.backend != PYRA_BACKEND_CUDA || stats.frames_on_cuda >= 9);
+    pyra_close(engine);
+}
+
 static void frames_in_device_memory_are_calibrated(void **state)
 {
     (void)state;
@@ -535,6 +554,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(calibration_follows_its_formula),
         cmocka_unit_test(a_frame_keeps_the_calibration_of_its_submit_through_a_failover),
         cmocka_unit_test(overlapping_frames_have_their_own_calibrations),
+        cmocka_unit_test(verification_covers_the_calibration),
         cmocka_unit_test(frames_in_device_memory_are_calibrated),
         cmocka_unit_test(a_calibration_outlasts_refusals_and_other_effects),
         cmocka_unit_test(inputs_of_other_formats_join_a_mosaic),

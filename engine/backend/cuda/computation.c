@@ -67,9 +67,13 @@ static pyra_status enqueue_drill(const cuda_workspace *space, const cuda_lane *l
     if (job->drill == PYRA_DRILL_ILLEGAL_ADDRESS)
         return enqueue_check(space, lane, CHECK_FLIP,
                              (pyra_check_launch){.first = UNMAPPED_ADDRESS, .second = 1}, error);
-    if (corruption_for(space, job) == IN_UPLOAD)
-        return flip_bit(space, lane, lane->input, &space->plan.inputs[0], error);
-    return PYRA_OK;
+    if (corruption_for(space, job) != IN_UPLOAD)
+        return PYRA_OK;
+    const cuda_buffer *table = &space->banks[0].places[BUFFER_CALIBRATION];
+    return table->bytes && job->verify && job->frame_number % 2
+               ? enqueue_check(space, lane, CHECK_FLIP,
+                               (pyra_check_launch){.first = table->address, .second = 1}, error)
+               : flip_bit(space, lane, lane->input, &space->plan.inputs[0], error);
 }
 
 static pyra_status launch(cuda_computer *self, const cuda_lane *lane, bool is_second,
@@ -109,11 +113,14 @@ pyra_status enqueue_verification(cuda_computer *self, const cuda_lane *lane, pyr
         {CHECK_COMPARE, BUFFER_NEXT_STATE, offsetof(pyra_gpu_findings, computations_differ)},
         {CHECK_CHECKSUM, BUFFER_INPUT, offsetof(pyra_gpu_findings, input_checksum)},
         {CHECK_CHECKSUM, BUFFER_OUTPUT, offsetof(pyra_gpu_findings, output_checksum)},
+        {CHECK_CHECKSUM, BUFFER_CALIBRATION, offsetof(pyra_gpu_findings, calibration_checksum)},
     };
     RETURN_IF_FAILED(launch(self, lane, true, error));
     CUDA_TRY(cuMemsetD8Async, findings->address, 0, findings->bytes, lane->stream);
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         const cuda_buffer *checked = first.buffers[checks[i].buffer];
+        if (!checked->bytes)
+            continue;
         const pyra_check_launch arguments = {.first = checked->address,
                                              .second = second.buffers[checks[i].buffer]->address,
                                              .bytes = checked->bytes,

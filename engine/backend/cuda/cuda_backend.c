@@ -26,8 +26,9 @@ typedef struct cuda_backend {
     backend_job preloaded; /* into the next bay, so far: */
     size_t preloaded_bytes;
     pyra_error failure; /* of a start, so that a runner hears of one on the caller's thread */
-    /* And the thread in `finish` this. */
+    /* And the thread in `finish` these. */
     _Atomic uint64_t finished;
+    uint64_t summed_calibration, calibration_checksum;
 } cuda_backend;
 
 static void show_cells(cuda_backend *self)
@@ -250,8 +251,25 @@ static uint64_t checksum(const cuda_backend *self, const void *data, size_t byte
     return host_checksum(self->checksum_team, data, bytes);
 }
 
-static pyra_status finish_lane(const cuda_backend *self, const cuda_lane *lane,
-                               backend_result *result, pyra_error *error)
+/* Both computations read one table, which stays on the card. A spoilt one is sent again. */
+static bool keeps_calibration(cuda_backend *self, const cuda_lane *lane)
+{
+    cuda_workspace *space = &self->computer.space;
+    const job_calibration *given = &lane->job.calibration;
+    const size_t bytes = space->plan.buffer_bytes[BUFFER_CALIBRATION];
+    if (!bytes || !given->number)
+        return true;
+    if (given->number != self->summed_calibration)
+        self->calibration_checksum = checksum(self, given->table, bytes);
+    self->summed_calibration = given->number;
+    if (lane->mailbox->findings.calibration_checksum == self->calibration_checksum)
+        return true;
+    space->calibration_number = self->summed_calibration = 0;
+    return false;
+}
+
+static pyra_status finish_lane(cuda_backend *self, const cuda_lane *lane, backend_result *result,
+                               pyra_error *error)
 {
     const cuda_workspace *space = &self->computer.space;
     const frame_plan *plan = &space->plan;
@@ -276,7 +294,9 @@ static pyra_status finish_lane(const cuda_backend *self, const cuda_lane *lane,
     if (!job->verify)
         return PYRA_OK;
     const pyra_gpu_findings *findings = &lane->mailbox->findings;
-    if (checks_copies && findings->input_checksum != input_checksum)
+    if (!keeps_calibration(self, lane))
+        result->mismatch = "the calibration changed on the card";
+    else if (checks_copies && findings->input_checksum != input_checksum)
         result->mismatch = "the frame changed on its way to the card";
     else if (findings->computations_differ)
         result->mismatch = "two computations of the frame differ";

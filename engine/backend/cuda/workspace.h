@@ -62,7 +62,7 @@ typedef struct cuda_workspace {
     CUstream upload, download;
     int bank_count, bay_count; /* 0 while it is bare */
     cuda_bank banks[MAX_BANKS];
-    uint64_t calibration_number; /* of the table that the first bank has for all; 0 for none */
+    _Atomic uint64_t calibration_number; /* of the first bank's table, for all; 0 for none */
     cuda_bay bays[MAX_BAYS];
     cuda_cells cells;
     cuda_lane lanes[BACKEND_MAX_LANES];

@@ -43,7 +43,8 @@ static pyra_status check_settings(const pyra_config *config, const image_layout 
         if (!(gain >= 0 && gain <= MAX_WHITE_BALANCE))
             return FAIL(error, PYRA_ERROR_ARGUMENT, "a white balance has gains up to %d, not %g",
                         MAX_WHITE_BALANCE, (double)gain);
-        if (gain != 0 && !sensor_bayer(config, first->format))
+        if (gain != 0 && gain != 1 &&
+            (first->format != config->format || !sensor_bayer(config, first->format)))
             return FAIL(error, PYRA_ERROR_ARGUMENT,
                         "a white balance is for a Bayer mosaic, and these frames are %s", name);
     }

@@ -9,6 +9,7 @@
 typedef struct calibration_files {
     single_image images[CALIBRATION_FILES];
     bool are_read;
+    bool are_useless; /* their last failure was not for a frame's size */
 } calibration_files;
 
 /* Whether they suit frames of that size, for which they are read at first. */
@@ -16,7 +17,7 @@ pyra_status calibration_files_fit(calibration_files *self, const options *asked,
                                   int height, pyra_error *error);
 
 /* For an engine with no frame in it. */
-pyra_status calibration_files_apply(const calibration_files *self, const options *asked,
+pyra_status calibration_files_apply(calibration_files *self, const options *asked,
                                     pyra_engine *engine, pyra_error *error);
 
 #endif

@@ -68,6 +68,7 @@ static bool is_refusal_final(const feeder *self)
     const io_frame_info *info = self->entry->info;
     sink_withdraw(self->sink);
     return !info->is_named || info->is_encore || self->tally->total == 1 ||
+           self->link->calibration.are_useless ||
            (!self->first_refusal && !some_file_would_fit(self));
 }
 

@@ -34,7 +34,11 @@ const char *format_name(pyra_format format)
 pyra_status shape_admit(uint64_t width, uint64_t height, const io_size_limit *limit,
                         pyra_error *error)
 {
-    if (limit->width > 0 && (width != (uint64_t)limit->width || height != (uint64_t)limit->height))
+    const bool is_other =
+        limit->width > 0 && (width != (uint64_t)limit->width || height != (uint64_t)limit->height);
+    if (limit->has_other_size)
+        *limit->has_other_size = is_other;
+    if (is_other)
         return IO_FAIL(error, "it is %" PRIu64 "x%" PRIu64 ", and must be %dx%d", width, height,
                        limit->width, limit->height);
     if (width < 1 || height < 1 || width > PYRA_MAX_SIDE || height > PYRA_MAX_SIDE)

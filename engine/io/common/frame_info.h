@@ -81,7 +81,8 @@ const char *format_name(pyra_format format);
 
 typedef struct io_size_limit {
     uint64_t max_pixels;
-    int width, height; /* the only size that will do; 0: any */
+    int width, height;    /* the only size that will do; 0: any */
+    bool *has_other_size; /* NULL, or where to say that this was the reason */
 } io_size_limit;
 
 pyra_status shape_admit(uint64_t width, uint64_t height, const io_size_limit *limit,

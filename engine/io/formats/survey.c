@@ -65,7 +65,8 @@ file_survey survey_file(int descriptor)
         survey_png(descriptor, &found);
     } else if (found.kind == KIND_JPEG) {
         jpeg_walk first;
-        found.is_stream = jpeg_walk_file(&first, descriptor, &(io_size_limit){UINT64_MAX, 0, 0});
+        found.is_stream =
+            jpeg_walk_file(&first, descriptor, &(io_size_limit){.max_pixels = UINT64_MAX});
         found.is_unfinished = !jpeg_walk_is_over(&first);
     } else if (found.kind == KIND_TIFF) {
         tiff_stack stack;

@@ -67,6 +67,16 @@ class Sensor(Case):
         self.refuse(1, f"in {FILES} -o out/", "dark.png is 4x1")
         self.assertEqual(names("out"), ["a.png"])
 
+    def test_files_that_suit_no_frame_end_the_run(self):
+        write("in/b.png", read("in/a.png"))
+        write("cut.png", read("dark.png")[:-20])
+        for words, expected in [
+            ("--dark cut.png", "--dark"),
+            ("--dark flat.png --flat dark.png", "no pixel is good"),
+        ]:
+            with self.subTest(words):
+                self.refuse(2, f"in {words} -o out/", expected)
+
     def test_refusals(self):
         write("large.png", encode(flat(1)))
         for words, expected in [

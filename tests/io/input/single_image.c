@@ -38,8 +38,8 @@ static int end(void **state)
 
 static pyra_status read_as(int width, int height, const io_raw_layout *raw)
 {
-    return single_image_read(&rig.read, rig.path, &(io_size_limit){100, width, height}, raw, NULL,
-                             &rig.error);
+    return single_image_read(&rig.read, rig.path, &(io_size_limit){100, width, height, NULL}, raw,
+                             NULL, &rig.error);
 }
 
 /* Of 3x2 pixels. Returns its end. */
@@ -115,8 +115,8 @@ static void expect_pages(bool is_big, const char *const *pages, size_t count)
         io_frame_info info;
         io_picture picture = {&rig.read.pixels, &(io_bytes){0}, &rig.read.image, &info, NULL};
         assert_int_equal(tiff_stack_next(&stack, &page, NULL), PYRA_OK);
-        assert_int_equal(decode_tiff(rig.file, page, &(io_size_limit){6, 3, 2}, &picture, NULL),
-                         PYRA_OK);
+        assert_int_equal(
+            decode_tiff(rig.file, page, &(io_size_limit){6, 3, 2, NULL}, &picture, NULL), PYRA_OK);
         assert_memory_equal(rig.read.image.data[0], pages[i], 6);
     }
 }
