@@ -8,8 +8,7 @@
 #include <stdint.h>
 
 #define MAX_CELLS 4
-#define CHECKPOINT_CELLS 3 /* in the host: the cover's two, and one that a checkpoint is filling   \
-                            */
+#define CHECKPOINT_CELLS 3 /* in the host: the cover's two, and one for a checkpoint to fill */
 
 typedef enum state_origin {
     STATE_GOES_ON, /* or restarts, if the job says so */

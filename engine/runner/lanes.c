@@ -20,8 +20,9 @@ static bool finish_job(lane_set *lanes, backend *hardware, uint64_t frame_number
     runner_answer done = {.kind = ANSWER_DONE,
                           .frame_number = frame_number,
                           .elapsed_ns = result.compute_ns,
-                          .state = {(uint8_t)result.cell, (uint8_t)hardware->cell_count,
-                                    has_lost_state || result.has_lost_state},
+                          .state = {.cell = (uint8_t)result.cell,
+                                    .cell_count = (uint8_t)hardware->cell_count,
+                                    .has_lost_state = has_lost_state || result.has_lost_state},
                           .readings.are_known = result.has_readings && hardware == lanes->hardware};
     memcpy(done.readings.values, result.readings, sizeof done.readings.values);
     const bool brings_vault =

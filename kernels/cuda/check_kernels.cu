@@ -1,9 +1,9 @@
-/* The engine's own kernels: developing, motion, touching up, verification, and the faults that
- * drills ask for.
- */
+/* The engine's own kernels: developing, motion, touching up, verification, seals, and the faults
+ * that drills ask for. */
 #include "checks.h"
 #include "demosaic.cuh"
 #include "motion.cuh"
+#include "patch.cuh"
 #include "seal.cuh"
 
 #define KERNEL(name)                                                                               \
@@ -12,12 +12,13 @@
     for (uint64_t index = blockIdx.x * uint64_t(blockDim.x) + threadIdx.x;                         \
          index < launch.bytes / 16; index += gridDim.x * uint64_t(blockDim.x))
 
-/* `blocks` share a multiprocessor. */
-#define DEVELOP_KERNEL(name, blocks)                                                               \
-    extern "C" __global__ void __launch_bounds__(32 * PYRA_DEVELOP_WARPS, blocks)                  \
+#define DEVELOP_THREADS (32 * PYRA_DEVELOP_WARPS)
+#define DEVELOP_KERNEL(name, registers)                                                            \
+    extern "C" __global__ void __launch_bounds__(DEVELOP_THREADS,                                  \
+                                                 pyra::fitting_blocks(DEVELOP_THREADS, registers)) \
         name(const __grid_constant__ pyra_develop how)
 
-DEVELOP_KERNEL(correct, 12)
+DEVELOP_KERNEL(correct, 40)
 {
     const int x = (blockIdx.x * 32 + threadIdx.x) * PYRA_DEVELOP_WIDTH;
     const int y = blockIdx.y * PYRA_DEVELOP_WARPS + threadIdx.y;
@@ -25,7 +26,7 @@ DEVELOP_KERNEL(correct, 12)
         pyra_correct_group(&how, x, y);
 }
 
-DEVELOP_KERNEL(demosaic, 4)
+DEVELOP_KERNEL(demosaic, 128)
 {
     const int x = (blockIdx.x * 32 + threadIdx.x) * PYRA_DEVELOP_WIDTH;
     const int group = blockIdx.y * PYRA_DEVELOP_WARPS + threadIdx.y;

@@ -64,7 +64,8 @@ static void put_tiles(FILE *out, const run_tally *tally)
                  {tally->failed, "failed"},
                  {tally->dropped, "dropped"},
                  {tally->late, "late"},
-                 {tally->replayed, "replayed"}, {tally->reduced, "reduced"},
+                 {tally->replayed, "replayed"},
+                 {tally->reduced, "reduced"},
                  {tally->engine.recoveries, "recoveries"},
                  {tally->engine.mismatches, "mismatches"}};
     put(out, "<div class=tiles>\n<div><b>%s</b>run time</div>\n<div><b>%.2f</b>fps</div>\n",

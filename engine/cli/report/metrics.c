@@ -57,7 +57,7 @@ static void put_counters(FILE *out, const run_tally *tally)
         {"frames_late_total", "Frames delivered after their deadline.", tally->late},
         {"frames_repeated_total", "Copies sent on empty ticks.", tally->repeated},
         {"frames_replayed_total", "Frames that were started more than once.", tally->replayed},
- {"frames_reduced_total", "Frames that were made cheaper to be on time.", tally->reduced},
+        {"frames_reduced_total", "Frames that were made cheaper to be on time.", tally->reduced},
         {"frames_verified_total", "Frames computed twice and compared.", tally->engine.verified},
         {"empty_ticks_total", "Ticks that had no frame.", tally->engine.empty_ticks},
         {"recoveries_total", "Workers given up for lost.", tally->engine.recoveries},

@@ -33,7 +33,8 @@ static void write_summary(FILE *out, const run_tally *tally)
     } rare[] = {
         {tally->failed, "failed"},
         {tally->repeated, "repeated"},
-        {tally->replayed, "replayed"}, {tally->reduced, "reduced"},
+        {tally->replayed, "replayed"},
+        {tally->reduced, "reduced"},
         {tally->engine.recoveries, tally->engine.recoveries == 1 ? "recovery" : "recoveries"},
         {tally->engine.mismatches, tally->engine.mismatches == 1 ? "mismatch" : "mismatches"}};
     put(out, "%" PRIu64 " frame%s in %s on %s", tally->frames_out,

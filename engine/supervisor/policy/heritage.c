@@ -36,7 +36,7 @@ void heritage_choose(state_heritage *self, int index, bool on_cuda, uint64_t seq
 
 uint8_t heritage_spared_cells(const state_heritage *self)
 {
-    return self->is_saving ? (uint8_t)(1 << self->saved.cell) : 0;
+    return (uint8_t)(self->is_saving ? 1U << self->saved.cell : 0);
 }
 
 static bool cover_commits(const state_heritage *self)

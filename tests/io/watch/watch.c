@@ -28,7 +28,9 @@ static struct {
 } rig;
 
 int real_clock(clockid_t clock, struct timespec *now) __asm__("__real_clock_gettime");
-int rig_clock(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
+/* Visible, since the linker points a sanitizer's library at it too. */
+__attribute__((visibility("default"))) int
+rig_clock(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
 int real_statx(int folder, const char *name, int flags, unsigned mask,
                struct statx *status) __asm__("__real_statx");
 int rig_statx(int folder, const char *name, int flags, unsigned mask,

@@ -44,7 +44,8 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
 }
 
 CUresult cuMemExportToShareableHandle(void *shareableHandle, CUmemGenericAllocationHandle handle,
-                                      CUmemAllocationHandleType handleType, unsigned long long flags)
+                                      CUmemAllocationHandleType handleType,
+                                      unsigned long long flags)
 {
     return DENY_OR_FORWARD(cuMemExportToShareableHandle, CUDA_ERROR_NOT_SUPPORTED, shareableHandle,
                            handle, handleType, flags);

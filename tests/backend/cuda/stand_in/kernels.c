@@ -77,7 +77,8 @@ static CUresult seal(const pyra_gpu_step *step, const kernel_arguments *argument
 {
     (void)step;
     const pyra_seal *launch = &arguments->seal;
-    const uint64_t *cell = (const uint64_t *)device_bytes(launch->cell, launch->result - launch->cell);
+    const uint64_t *cell =
+        (const uint64_t *)device_bytes(launch->cell, launch->result - launch->cell);
     uint64_t *result = (uint64_t *)device_bytes(launch->result, sizeof *result);
     if (!cell || !result)
         return CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -233,7 +233,8 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
 }
 
 CUresult cuMemExportToShareableHandle(void *shareableHandle, CUmemGenericAllocationHandle handle,
-                                      CUmemAllocationHandleType handleType, unsigned long long flags)
+                                      CUmemAllocationHandleType handleType,
+                                      unsigned long long flags)
 {
     (void)handleType, (void)flags;
     if (is_denied("cuMemExportToShareableHandle"))
