@@ -47,6 +47,7 @@ static const job jobs[] = {
     {ONE_ON_GPU, false, "detail", 2160, PYRA_FORMAT_YUYV422},
     {ONE_ON_GPU, false, "detail", 2160, PYRA_FORMAT_RGBA64},
     {ONE_ON_GPU, false, "denoise", 2160, PYRA_FORMAT_NV12},
+    {STREAMED_ON_GPU, true, "denoise", 2160, PYRA_FORMAT_NV12},
     {ONE_ON_GPU, false, "denoise detail", 2160, PYRA_FORMAT_BGRA},
     {ONE_ON_GPU, false, "denoise detail", 2160, PYRA_FORMAT_RGBA64},
 };
