@@ -34,7 +34,8 @@ static outcome run_frame(pyra_engine *engine, uint64_t tag)
     return result;
 }
 
-/* On a busy machine a frame may be replayed, which restarts the state: then it begins again. */
+/* On a busy machine a frame may go to the CPU, which can restart the state: then it begins again.
+ */
 static pyra_engine *open_with_a_past(const pyra_config *config)
 {
     for (;;) {

@@ -146,8 +146,8 @@ static void a_replayed_frame_has_the_readings_of_its_winner(void **state)
     assert_int_equal(pyra_inject(engine, PYRA_DRILL_KILL, 0, 0, NULL), PYRA_OK);
     submit_flat(engine, 2);
     const pyra_frame *frame = receive_frame(engine);
-    assert_true(frame->flags & PYRA_FRAME_STATE_RESTARTED);
-    assert_near(reading_of(engine, frame, 0, "frames"), 1, 0);
+    assert_true(frame->flags & PYRA_FRAME_REPLAYED);
+    assert_near(reading_of(engine, frame, 0, "frames"), 2, 0);
     assert_near(reading_of(engine, frame, 0, "quantile"), 2.5, 1e-4);
     pyra_close(engine);
 }

@@ -36,6 +36,7 @@ void camera_describe(camera *self, pyra_device *device, int kind, int scale)
     self->config = small_config(PYRA_ISOLATION_DEFAULT, &self->notes);
     self->config.backend = PYRA_BACKEND_AUTO;
     self->config.shared_device = device;
+    self->config.no_checkpoints = 1; /* the twin can follow a restart, but not a checkpoint */
     self->config.width = kinds[kind].width * scale;
     self->config.height = kinds[kind].height * scale;
     self->config.format = kinds[kind].format;
