@@ -67,8 +67,10 @@ double largest_difference(const pyra_image *a, const pyra_image *b)
 {
     const size_t sample_bytes = pyra_format_describe(a->format)->sample_bytes;
     double largest = 0;
-    for (int y = 0; row_of(a, y).data; y++) {
+    for (int y = 0;; y++) {
         const uint8_t *one = row_of(a, y).data, *other = row_of(b, y).data;
+        if (!one || !other)
+            break;
         const size_t row_bytes = row_of(a, y).bytes;
         if (memcmp(one, other, row_bytes) == 0)
             continue;
