@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pyrapipe VERSION 0.1.0 LANGUAGES C
+project(pyrapipe VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Real-time Laplacian-pyramid image pipeline")
 
 set(PYRAPIPE_CUDA ON CACHE STRING "The CUDA back end: ON (where nvcc is found), OFF or REQUIRED")

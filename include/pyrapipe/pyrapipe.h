@@ -42,7 +42,7 @@ extern "C" {
 #endif
 
 #define PYRA_VERSION_MAJOR 0
-#define PYRA_VERSION_MINOR 1
+#define PYRA_VERSION_MINOR 2
 #define PYRA_VERSION_PATCH 0
 
 /* Of the library that is running, as "major.minor.patch". */
