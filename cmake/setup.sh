@@ -43,6 +43,21 @@ install_test_packages() {
     install_packages "${build_packages[@]}" "${packages[@]}"
 }
 
+# Sets python_options, which build the Python package against an environment in build/.
+provide_python() {
+    local venv=$PWD/build/python-venv
+    install_packages python3-dev python3-venv
+    if ! cmp -s tests/python/requirements.txt "$venv/requirements.txt"; then
+        say "Installing tests/python/requirements.txt in build/python-venv"
+        python3 -m venv --clear "$venv" &&
+            "$venv/bin/pip" install --quiet --disable-pip-version-check \
+                --requirement tests/python/requirements.txt &&
+            cp tests/python/requirements.txt "$venv" || return
+    fi
+    # shellcheck disable=SC2034
+    python_options=(-DPYRAPIPE_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python")
+}
+
 # configure FOLDER [CMAKE_OPTION]...: a folder that exists keeps its generator and settings.
 configure() {
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$@"

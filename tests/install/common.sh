@@ -8,11 +8,19 @@ export CMAKE_BUILD_PARALLEL_LEVEL
 unset PYRAPIPE_PLUGIN_PATH
 
 mkdir "$scratch/source"
-cp -r "$1"/{CMakeLists.txt,LICENSE,README.md,cmake,docs,engine,include,kernels,plugins,samples} "$scratch/source"
+cp -r "$1"/{CMakeLists.txt,LICENSE,README.md,pyproject.toml} "$scratch/source"
+cp -r "$1"/{cmake,docs,engine,include,kernels,plugins,samples} "$scratch/source"
 cd "$scratch" || exit
 
 quietly() {
     expect_output "" "$@"
+}
+
+commit_source() {
+    local git=(git -C source -c user.name=test -c user.email=test@example.invalid)
+    quietly "${git[@]}" init --initial-branch=main
+    quietly "${git[@]}" add .
+    quietly "${git[@]}" commit --no-verify --no-gpg-sign --message=Snapshot
 }
 
 # expect_main_job PIPE_RUN: a PNG sequence at a fixed rate, through a worker process.

@@ -2,11 +2,7 @@
 # fetch.sh ROOT: a project takes pyrapipe from a git URL with FetchContent.
 source "$(dirname "$0")/common.sh"
 
-git=(git -C source -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false)
-quietly "${git[@]}" init --initial-branch=main
-quietly "${git[@]}" add .
-quietly "${git[@]}" commit --no-verify --message=Snapshot
-
+commit_source
 quietly cmake -S "$1/tests/install/host" -B host -DURL="file://$scratch/source" \
     -DPROGRAM="$scratch/source/samples/embed.c" -DPYRAPIPE_CUDA=OFF -DPYRAPIPE_TIFF=OFF -DPYRAPIPE_JPEG=OFF
 quietly cmake --build host --target with-shared with-static

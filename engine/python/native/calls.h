@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <pyrapipe/pyrapipe.h>
 
+#include <cstring>
 #include <string>
 #include <unistd.h>
 #include <vector>
@@ -54,12 +55,20 @@ template <class Work> pyra_status call(Work work)
     return status;
 }
 
+/* Of a std::string or nb::bytes, which the library would otherwise take only a part of. */
+template <class Text> const char *c_text(const Text &text)
+{
+    if (std::strlen(text.c_str()) != text.size())
+        throw nb::value_error("embedded null character");
+    return text.c_str();
+}
+
 /* As the library takes plugins. It lives as long as `paths`. */
 inline std::vector<const char *> path_list(const std::vector<nb::bytes> &paths)
 {
     std::vector<const char *> list(paths.size() + 1);
     for (size_t i = 0; i < paths.size(); i++)
-        list[i] = paths[i].c_str();
+        list[i] = c_text(paths[i]);
     return list;
 }
 

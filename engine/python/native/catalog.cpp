@@ -55,8 +55,9 @@ bool check_chain(const std::string &effects, const std::vector<nb::bytes> &plugi
     const owned_catalog catalog = open_catalog(plugins);
     pyra_chain_info info{};
     info.size = sizeof info;
+    const char *text = c_text(effects);
     call([&](pyra_error *error) {
-        return pyra_catalog_check(catalog.get(), effects.c_str(), &info, error);
+        return pyra_catalog_check(catalog.get(), text, &info, error);
     });
     return info.takes_sheet;
 }

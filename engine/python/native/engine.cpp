@@ -48,7 +48,7 @@ void start(open_engine *self, const nb::dict &fields, const std::string &effects
     const auto events = std::make_shared<event_box>();
     const auto paths = path_list(plugins);
     pyra_config config = config_of(fields);
-    config.effects = effects.c_str();
+    config.effects = c_text(effects);
     config.plugins = paths.data();
     config.shared_device = shared ? shared->device.get() : nullptr;
     config.on_event = event_box::put;
@@ -157,8 +157,9 @@ nb::tuple describe_output(const open_engine &self)
 
 void set(const open_engine &self, int step, const std::string &settings)
 {
+    const char *text = c_text(settings);
     call_on(self, [&](pyra_engine *engine, pyra_error *error) {
-        return pyra_set(engine, step, settings.c_str(), error);
+        return pyra_set(engine, step, text, error);
     });
 }
 

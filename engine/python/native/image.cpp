@@ -12,7 +12,7 @@ struct pixel_format {
 
 std::optional<pixel_format> find_format(const std::string &name)
 {
-    const pyra_format number = pyra_format_from_name(name.c_str());
+    const pyra_format number = pyra_format_from_name(c_text(name));
     if (number == PYRA_FORMAT_NONE)
         return std::nullopt;
     return pixel_format{number, pyra_format_describe(number)};
