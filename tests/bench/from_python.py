@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""from_python.py BUILD: times `detail` on gray16 through the Python package.
+"""from_python.py BUILD [cpu|cuda|torch]...: times `detail` on gray16 through the Python package.
 
 Frames on the host take turns with the same frames from C, and the median difference is printed for
 each of several pairs of engines, because an engine's place in memory changes its speed. With
@@ -16,7 +16,7 @@ import numpy as np
 import pyrapipe
 from peers import LIMIT, Job
 
-PAIRS, TURNS, ROUNDS = 5, 200, 7
+PAIRS, TURNS, ROUNDS = 5, 120, 7
 
 
 class FromC:
@@ -114,17 +114,18 @@ def time_tensors(build):
             job.report(f"{own_us:7.1f} us", f"{what}: {peer_us / own_us:.2f} times as fast")
 
 
-def main(build):
-    time_host(build, "cpu")
-    if not any(device.is_usable for device in pyrapipe.devices()):
-        print("skipped the rest: no CUDA device")
-        return
-    time_host(build, "cuda")
-    if importlib.util.find_spec("torch"):
-        time_tensors(build)
-    else:
-        print("skipped tensors: no PyTorch")
+def main(build, *parts):
+    has_card = any(device.is_usable for device in pyrapipe.devices())
+    for part in parts or ("cpu", "cuda", "torch"):
+        if part != "cpu" and not has_card:
+            print(f"skipped {part}: no CUDA device")
+        elif part != "torch":
+            time_host(Path(build).resolve(), part)
+        elif importlib.util.find_spec("torch"):
+            time_tensors(Path(build).resolve())
+        else:
+            print("skipped torch: it is not installed")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(*sys.argv[1:])
