@@ -107,8 +107,9 @@ def time_tensors(build):
             engine.prepare(frames[0], in_place=in_place)
             job.check(process(frames[-1]).cpu().numpy())
             times = {"engine.process": loop_us(each(process, sequence))}
-            job.check(list(engine.stream(frames))[-1].cpu().numpy())
-            times["engine.stream"] = loop_us(lambda e=engine: each(id, e.stream(sequence))())
+            if not in_place:
+                job.check(list(engine.stream(frames))[-1].cpu().numpy())
+                times["engine.stream"] = loop_us(lambda e=engine: each(id, e.stream(sequence))())
         for what, own_us in times.items():
             what += ", in place" if in_place else ""
             job.report(f"{own_us:7.1f} us", f"{what}: {peer_us / own_us:.2f} times as fast")

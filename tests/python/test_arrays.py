@@ -78,6 +78,13 @@ class Pixels(PixelCase):
                 flat = pyrapipe.process(given.ravel(), format=name, width=WIDTH, height=HEIGHT)
                 self.assertEqual(flat.tobytes(), expected)
 
+    def test_flat_buffers(self):
+        given, config = frame(dtype=np.uint8), {"format": "gray", "width": WIDTH, "height": HEIGHT}
+        expected = pyrapipe.process(given)
+        self.assert_same(pyrapipe.process(given.tobytes(), **config), expected)
+        for flat in given.flatten(), np.repeat(given, 2)[::2]:
+            self.assert_same(pyrapipe.process(flat, out=flat, **config), expected.ravel())
+
     def test_packed_rows_with_padding(self):
         padded = frame(3, np.uint8, (HEIGHT, 128))
         tight = padded[:, : WIDTH * 3 // 2].copy()
@@ -155,6 +162,7 @@ class Refusals(PixelCase):
         for dtype in np.float64, np.int16, np.int64, bool, np.complex64, object, "S2":
             with self.assertRaisesRegex(TypeError, "must be uint8, uint16, or float32"):
                 pyrapipe.process(np.zeros((8, 8), dtype))
+        self.assertRaisesRegex(TypeError, "is None", pyrapipe.process, None)
         with self.assertRaisesRegex(TypeError, "nv12 is uint8"):
             pyrapipe.process(frame(), format="nv12")
 

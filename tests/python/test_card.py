@@ -143,6 +143,24 @@ class Card(PixelCase):
             self.assert_near([out], [expected])
         self.assert_near(list(engine.stream(inputs)), on_cpu(given))
 
+    def test_a_stream_may_reuse_an_array_that_is_in_place(self):
+        given = frames(12, shape=(64, 512))
+        buffer, engine = card.upload(given[0]), self.engine()
+        engine.prepare(buffer, in_place=[buffer])
+
+        def camera():
+            for one in given:
+                buffer[...] = card.upload(one)
+                yield buffer
+
+        self.assert_near(list(engine.stream(camera())), on_cpu(given))
+
+    def test_state_goes_on_from_single_frames_to_a_stream(self):
+        engine = self.engine(STATEFUL)
+        results = [engine.process(card.upload(one)) for one in frames(6)[:3]]
+        results += engine.stream(map(card.upload, frames(6)[3:]))
+        self.assert_near(results, on_cpu(frames(6), STATEFUL))
+
     def test_a_killed_worker(self):
         engine = self.engine(isolation="process")
         engine.inject("kill", frame=2)
@@ -160,6 +178,11 @@ class Card(PixelCase):
         given = card.upload(frame())
         self.assertRaises(TypeError, self.engine().process, card.upload(frame(dtype=np.int32)))
         self.assertRaisesRegex(ValueError, "one device", self.engine().process, given, out=frame())
+        self.assertRaisesRegex(TypeError, "a list", self.engine().prepare, given, in_place=given)
+        for arrays in [given[:, ::2]], [given] * 33:
+            self.assertRaisesRegex(
+                ValueError, "in_place", self.engine().prepare, given, in_place=arrays
+            )
         self.assertRaisesRegex(pyrapipe.Error, "need the CUDA", self.engine(backend="cpu").process, given)
 
     @only_if(NAME == "torch")

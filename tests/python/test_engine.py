@@ -1,12 +1,13 @@
 """Streams, statistics, events and faults."""
 
+import logging
 import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pyrapipe
-from harness import wait_until
+from harness import PATIENCE_S, wait_until
 from samples import PixelCase, frame, frames
 
 
@@ -50,6 +51,13 @@ class Streams(PixelCase):
 
         with on_cpu() as engine:
             self.assert_same(list(engine.stream(camera())), one_by_one("detail", frames(20)))
+
+    def test_readings_are_of_the_result_in_hand(self):
+        given = [frame(seed, white=5000 * seed) for seed in range(1, 13)]
+        with on_cpu("clean") as single, on_cpu("clean") as streaming:
+            expected = [single.readings() for _ in map(single.process, given)]
+            self.assertEqual([streaming.readings() for _ in streaming.stream(given)], expected)
+        self.assertEqual(len({one["noise"] for one in expected}), len(given))
 
     def test_no_frames(self):
         with on_cpu() as engine:
@@ -111,6 +119,27 @@ class Faults(PixelCase):
         for engine in engines:
             self.assert_same(engine.process(frame()), pyrapipe.process(frame()))
         self.assertEqual(*(engine.stats.worker_pids[0] for engine in engines))
+
+
+class Handlers(PixelCase):
+    def on_event(self, work):
+        handler, logger = logging.Handler(), logging.getLogger("pyrapipe")
+        handler.emit = lambda record: work()
+        self.addCleanup(logger.setLevel, logger.level)
+        self.addCleanup(logger.removeHandler, handler)
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+
+    def test_one_may_call_the_engine_or_wait_for_a_thread_that_does(self):
+        def use():
+            results.append(engine.process(frame()))
+            pool.submit(engine.set, gain=3).result(PATIENCE_S)
+
+        results, changed = [], pyrapipe.process(frame(), "detail:gain=3")
+        self.on_event(use)
+        with ThreadPoolExecutor() as pool, on_cpu() as engine:
+            self.assert_same([engine.process(frame())], results)
+            self.assert_same(engine.process(frame()), changed)
 
 
 class Life(PixelCase):

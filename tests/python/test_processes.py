@@ -67,15 +67,18 @@ class Processes(PixelCase):
 
     def test_the_exit_finds_engines_open_and_busy(self):
         process = self.python("""
-            import threading
+            import collections, itertools, operator, threading
             idle = pyrapipe.Engine(backend="cpu", isolation="process")
             stream = idle.stream([frame] * 20)
             next(stream)
             busy = pyrapipe.Engine(backend="cpu")
-            def work():
-                while True:
-                    busy.process(frame)
-            threading.Thread(target=work, daemon=True).start()
+            class Owner:
+                def __del__(self, close=busy.close):
+                    close()
+            owner = Owner()
+            for work in (map(busy.process, itertools.repeat(frame)),
+                         map(operator.attrgetter("stats"), itertools.repeat(busy))):
+                threading.Thread(target=collections.deque, args=(work, 0), daemon=True).start()
             while busy.stats.frames_out < 10:
                 pass
         """)

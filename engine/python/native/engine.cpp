@@ -6,6 +6,7 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 #include <pyrapipe/cuda.h>
 
@@ -106,9 +107,36 @@ bool submit(const open_engine &self, uint64_t tag, const image_list &inputs,
     return call_on(self, work) == PYRA_OK;
 }
 
-/* Returns the result's tag. One on the host is copied to the image that `outputs` has for that. */
-std::optional<uint64_t> receive(const open_engine &self, int64_t timeout_ns,
-                                const nb::dict &outputs)
+using reading = std::tuple<int, std::string, double, double>;
+
+/* Of a frame on loan, or the latest. It needs no GIL. */
+std::vector<reading> readings_of(pyra_engine *engine, const pyra_frame *frame)
+{
+    std::vector<reading> readings;
+    pyra_reading_info info{};
+    info.size = sizeof info;
+    double value = 0;
+    for (int index = 0;
+         pyra_reading_query(engine, index, &info, nullptr) == PYRA_OK &&
+         pyra_get_reading(engine, frame, info.step, info.name, &value, nullptr) == PYRA_OK;
+         index++)
+        readings.emplace_back(info.step, info.name, value, info.codes_per_unit);
+    return readings;
+}
+
+std::vector<reading> get_readings(const open_engine &self)
+{
+    std::vector<reading> readings;
+    call_on(self, [&](pyra_engine *engine, pyra_error *) {
+        readings = readings_of(engine, nullptr);
+        return PYRA_OK;
+    });
+    return readings;
+}
+
+/* Returns the result's tag and readings. One on the host is copied to the image that `outputs` has
+ * for that tag. */
+nb::object receive(const open_engine &self, int64_t timeout_ns, const nb::dict &outputs)
 {
     const open_engine share = self;
     pyra_frame *frame = nullptr;
@@ -116,26 +144,27 @@ std::optional<uint64_t> receive(const open_engine &self, int64_t timeout_ns,
         return pyra_receive(engine, timeout_ns, &frame, error);
     });
     if (!frame)
-        return std::nullopt;
+        return nb::none();
     const uint64_t tag = frame->tag;
     const nb::object output = outputs.attr("get")(tag);
     const array_image *to = output.is_none() ? nullptr : nb::cast<const array_image *>(output);
+    std::vector<reading> readings;
     call_on(share, [&](pyra_engine *engine, pyra_error *error) {
+        readings = readings_of(engine, frame);
         const pyra_status status = to ? pyra_image_copy(&to->pixels, frame->image, error) : PYRA_OK;
         pyra_release(engine, frame);
         return status;
     });
-    return tag;
+    return nb::make_tuple(tag, readings);
 }
 
-void register_buffers(const open_engine &self, const std::vector<nb::ndarray<nb::ro>> &arrays,
-                      bool for_queue)
+void register_buffers(const open_engine &self, const std::vector<nb::ndarray<nb::ro>> &arrays)
 {
     std::vector<pyra_cuda_buffer> buffers(arrays.size());
     for (size_t i = 0; i < arrays.size(); i++)
         buffers[i] = {const_cast<void *>(arrays[i].data()), arrays[i].nbytes()};
     const auto work = [&](pyra_engine *engine, pyra_error *error) {
-        return (for_queue ? pyra_cuda_register_queue : pyra_cuda_register)(
+        return pyra_cuda_register_queue(
             engine, buffers.data(), static_cast<int>(buffers.size()), error);
     };
     if (call_on(self, work) != PYRA_OK)
@@ -209,32 +238,11 @@ nb::dict get_stats(const open_engine &self)
     return fields;
 }
 
-/* For each that is there: its step, name, value and codes for each unit. */
-nb::list get_readings(const open_engine &self)
-{
-    nb::list readings;
-    pyra_reading_info info{};
-    info.size = sizeof info;
-    double value = 0;
-    const auto read = [&](pyra_engine *engine, pyra_error *error, int index) {
-        const pyra_status status = pyra_reading_query(engine, index, &info, error);
-        return status == PYRA_OK
-                   ? pyra_get_reading(engine, nullptr, info.step, info.name, &value, error)
-                   : status;
-    };
-    for (int index = 0;; index++) {
-        if (call_on(self, [&](pyra_engine *engine, pyra_error *error) {
-                return read(engine, error, index);
-            }) != PYRA_OK)
-            return readings;
-        readings.append(nb::make_tuple(info.step, text_of(info.name), value, info.codes_per_unit));
-    }
-}
-
 } // namespace
 
 void bind_engine(nb::module_ &module)
 {
+    module.attr("MAX_BUFFERS") = PYRA_CUDA_MAX_BUFFERS;
     const nb::arg any;
     const auto optional = nb::arg().none();
     nb::class_<shared_device>(module, "Device").def("__init__", open_device);

@@ -43,11 +43,18 @@ class Library(ABC):
     def export(self, array: Any) -> object:
         return array.__dlpack__(stream=ALREADY_ORDERED)
 
+    def is_contiguous(self, array: Any) -> bool:
+        return bool(array.flags.c_contiguous)
+
+    def copy(self, array: Any, layout: Layout) -> Any:
+        copied = self.empty(layout, self.device(array))
+        copied[...] = array
+        return copied
+
     def image(self, array: Any, layout: Layout) -> _native.Image:
         """Of a copy, where it must be."""
         if not self.is_image(array, layout):
-            array, scattered = self.empty(layout, self.device(array)), array
-            array[...] = scattered
+            array = self.copy(array, layout)
         return _native.Image(self.export(array), layout.width, layout.height, layout.format)
 
 
@@ -61,7 +68,7 @@ def has_rows(array: Any, layout: Layout, may_run_upwards: bool) -> bool:
 
 class NumPy(Library):
     def adopt(self, array: Any) -> Any:
-        return np.asarray(array)
+        return np.asarray(memoryview(array) if isinstance(array, bytes) else array)
 
     def device(self, array: Any) -> None:
         return None
@@ -99,6 +106,9 @@ class Torch(Library):
         torch = sys.modules["torch"]
         return torch.empty(layout.shape, dtype=getattr(torch, layout.dtype), device=device)
 
+    def is_contiguous(self, array: Any) -> bool:
+        return bool(array.is_contiguous())
+
     def is_image(self, array: Any, layout: Layout) -> bool:
         return array.is_contiguous() or layout.allows_strides(array.stride(), False)
 
@@ -132,6 +142,8 @@ NUMPY, TORCH_ON_HOST, TORCH, CUPY = NumPy(), TorchOnHost(), Torch(), CuPy()
 def library_of(array: Any) -> Library:
     if isinstance(array, np.ndarray):
         return NUMPY
+    if array is None:
+        raise TypeError("the frame is None")
     if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
         return TORCH if array.is_cuda else TORCH_ON_HOST
     if (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):

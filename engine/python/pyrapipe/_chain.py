@@ -22,7 +22,9 @@ class Chain:
     @staticmethod
     def parse(effects: str | Sequence[str]) -> "Chain":
         text = effects if isinstance(effects, str) else " ".join(effects)
-        return Chain(tuple(text.split()) or ("detail",))
+        if not text.strip():
+            raise ValueError('the chain has no effect; "detail:gain=1" changes nothing')
+        return Chain(tuple(text.split()))
 
     def __str__(self) -> str:
         return " ".join(self.steps)

@@ -4,7 +4,7 @@ import difflib
 import os
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -79,6 +79,7 @@ CHOICES = {
     "drill": {"kill": 1, "hang": 2, "corrupt": 3, "trap": 4, "illegal-address": 5},
 }
 DAY_S = 86400  # the longest period
+MAX_RATE = 1_000_000
 
 
 def choose(name: str, word: object) -> int:
@@ -101,6 +102,9 @@ def given_keywords(keywords: Mapping[str, Any], known: type) -> dict[str, Any]:
         near = difflib.get_close_matches(name, known.__annotations__, 1)
         hint = f"; did you mean {near[0]!r}?" if near else f"; see pyrapipe.{known.__name__}"
         raise TypeError(f"there is no keyword {name!r}{hint}")
+    for name in "width", "height":
+        if not isinstance(keywords.get(name), SupportsIndex | None):
+            raise TypeError(f"{name} takes an integer, not {keywords[name]!r}")
     return {name: value for name, value in keywords.items() if value is not None}
 
 
@@ -108,9 +112,9 @@ def rate_fields(rate: Any) -> dict[str, int]:
     try:
         exact = Fraction(rate if isinstance(rate, str | Fraction) else float(rate))
     except (ArithmeticError, ValueError):
-        exact = Fraction(-1)
-    if exact and exact * DAY_S < 1:
-        raise ValueError(f"rate is {rate!r} and must be at least one frame a day")
+        raise ValueError(f"rate is {rate!r} and must be a number of frames a second") from None
+    if exact and not 1 <= exact * DAY_S <= DAY_S * MAX_RATE:
+        raise ValueError(f"rate is {rate!r} and must be from one frame a day to {MAX_RATE} a second")
     # That finds 30000/1001 in its float, and keeps the numerator within 32 bits.
     ratio = exact.limit_denominator(DAY_S if exact < 1000 else 1000)
     return {"rate_num": ratio.numerator, "rate_den": ratio.denominator}

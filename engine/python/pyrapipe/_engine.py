@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import sys
 import threading
 import time
 import weakref
@@ -51,6 +52,8 @@ class Engine:
             raise TypeError("shared_device must be a pyrapipe.SharedDevice")
         self._keywords = keywords
         self._fields = fields_of(keywords)
+        if "white_balance" in keywords:  # the caller may change that list before a pickle
+            keywords["white_balance"] = self._fields["white_balance"]
         format = find_format(keywords["format"]) if "format" in keywords else None
         self._pixels = Pixels(format, keywords.get("width"), keywords.get("height"))
         self._chain = Chain.parse(effects)
@@ -66,7 +69,7 @@ class Engine:
         self._link: Link | None = None
         self._drills: list[tuple[int, int, int]] = []  # that wait for the start
         self._last_stats = Stats()
-        self._last_readings: list[tuple[int, str, float, float]] = []
+        self._last_readings: _native.Readings = []
 
     def _start(self, frame: Frame) -> Link:
         pixels = Pixels() if self._takes_sheet else self._pixels
@@ -85,23 +88,23 @@ class Engine:
             for layout in layouts
         ]
         shared: SharedDevice | None = fields.get("shared_device")
-        if frame.device is not None:
+        if shared:
+            fields.setdefault("device", shared._keywords.get("device", 0))
+        elif frame.device is not None:
             fields.setdefault("device", frame.device)
-            if not shared:  # a worker would make each call wait for the card
-                fields.setdefault("backend", choose("backend", "cuda"))
-                fields.setdefault("isolation", choose("isolation", "none"))
+            fields.setdefault("backend", choose("backend", "cuda"))
+            # A worker would make each call wait for the card.
+            fields.setdefault("isolation", choose("isolation", "none"))
         native = _native.Engine(fields, str(self._chain), self._plugins, shared and shared._open())
         try:
             if not self._calibration.is_empty():
                 native.calibrate(*self._calibration.images())
             for drill in self._drills:
                 native.inject(*drill)
-            link = Link(native, fields, pixels, frame)
+            return Link(native, fields, pixels, frame)
         except BaseException:
             native.close()
             raise
-        link.log_events()
-        return link
 
     def _link_for(self, frame: Frame) -> Link:
         if link := self._link:
@@ -118,13 +121,14 @@ class Engine:
     def prepare(self, frame: Any, /, *, in_place: Iterable[Any] | None = None) -> None:
         """Starts the engine for frames like this one, so that the first takes no longer.
 
-        `in_place` names up to 32 contiguous arrays on the GPU that will be frames or `out`. They
-        are then used with no copy. Naming them restarts effect state.
+        `in_place` names up to 32 contiguous arrays on the GPU that `process` will get as frames or
+        `out`, and can then use without a copy. Naming them restarts effect state.
         """
         example = Frame(frame)
         link = self._link_for(example)
         if in_place is not None:
             link.use_in_place(example, in_place)
+        link.log_events()
 
     def process(self, frame: Any, /, *, out: Any = None) -> Any:
         """Returns the frame's result, at its tick if there is a rate. `out` may be `frame`."""
@@ -168,13 +172,16 @@ class Engine:
         An engine that has started needs to have had one of them, or `calibrates=True`.
         """
         calibration = Calibration(dark, flat, defects).copied()
-        with self._lock:
-            self._require_open()
-            if not self._link:
+        while True:
+            with self._lock:
+                self._require_open()
+                if self._link and not self._fields.get("calibrates"):
+                    raise _native.Error("the engine has started without calibrates=True")
                 self._keywords["calibrates"] = self._fields["calibrates"] = True
-            while self._link and not self._link.native.calibrate(*calibration.images()):
-                time.sleep(0.001)
-            self._calibration = calibration
+                if not self._link or self._link.native.calibrate(*calibration.images()):
+                    self._calibration = calibration
+                    return
+            time.sleep(0.001)
 
     def inject(self, drill: str, /, *, frame: int = 0, every: int = 0) -> None:
         """Plans a fault, such as "kill", for that frame (from 1; 0 is the next) and so often."""
@@ -188,12 +195,16 @@ class Engine:
             else:
                 self._drills.append(planned)
 
+    def _keep_figures(self, link: Link) -> None:
+        self._last_stats = Stats(**link.native.get_stats())
+        self._last_readings = link.readings or link.native.get_readings()
+
     def _look(self) -> None:
         with self._lock:
-            if self._link:
-                self._last_stats = Stats(**self._link.native.get_stats())
-                self._last_readings = self._link.native.get_readings()
-                self._link.log_events()
+            if link := self._link:
+                self._keep_figures(link)
+        if link:
+            link.log_events()
 
     @property
     def stats(self) -> Stats:
@@ -202,7 +213,7 @@ class Engine:
         return self._last_stats
 
     def readings(self, step: int | str | None = None, /, *, codes: bool = False) -> dict[str, float]:
-        """What that effect measured in the latest frame that has finished, if any has.
+        """What that effect measured in the frame whose result was returned last, if any was.
 
         Levels are on the scale of parameters, 0 to 1, or with `codes` on that of the input.
         """
@@ -216,13 +227,17 @@ class Engine:
 
     def close(self) -> None:
         """Abandons the frames that are under way. Results stay valid."""
+        if sys.is_finalizing():  # a daemon thread may have been stopped with the lock
+            self._lock = threading.RLock()
         with self._lock:
+            link, self._link, self._is_closed = self._link, None, True
+            if not link:
+                return
             try:
-                self._look()
+                self._keep_figures(link)
             finally:
-                link, self._link, self._is_closed = self._link, None, True
-                if link:
-                    link.native.close()
+                link.native.close()
+        link.log_events()
 
     def __enter__(self) -> Self:
         return self
@@ -255,6 +270,7 @@ def process(
     asks_for_card = any(config.get(name) is not None for name in ("backend", "device"))
     if Frame(frame).device is None and not asks_for_card and not config.get("shared_device"):
         config["backend"] = "cpu"
+    config.setdefault("queue_frames", 1)
     with Engine(effects, **config) as engine:
         return engine.process(frame, out=out)
 

@@ -1,5 +1,6 @@
 """One frame, from the caller's arrays to the images that the engine takes, and back."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 from . import _native
@@ -44,12 +45,17 @@ class Pixels(NamedTuple):
 
 
 class Job:
-    def __init__(self, frame: Frame, inputs: list[Layout], output: Layout, out: Any) -> None:
+    def __init__(
+        self, frame: Frame, inputs: list[Layout], output: Layout, out: Any, must_copy: bool
+    ) -> None:
         library = self._library = frame.library
-        self.inputs = list(map(library.image, frame.arrays, inputs))
+        arrays = map(library.copy, frame.arrays, inputs) if must_copy else frame.arrays
+        self.inputs = list(map(library.image, arrays, inputs))
         self.stream, self._stream_owner = library.stream(frame.device)
         self._out = out
-        self._target = None if out is None else self._check_out(frame, output)
+        self._target: Any = None if out is None else self._check_out(frame, output)
+        if out is not None and self._target.shape != output.shape:
+            output = output._replace(shape=tuple(self._target.shape))
         if self._target is not None and library.is_image(self._target, output):
             self._result = self._target
         else:
@@ -62,7 +68,7 @@ class Job:
         target = frame.adopt(self._out)
         if (dtype := frame.library.dtype(target)) != layout.dtype:
             raise TypeError(f"out is {dtype} and the result is {layout.dtype}")
-        if target.shape != layout.shape:
+        if target.shape != layout.shape and target.shape != (prod(layout.shape),):
             raise ValueError(
                 f"out has the shape {tuple(target.shape)} and the result has {layout.shape}"
             )

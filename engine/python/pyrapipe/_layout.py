@@ -93,6 +93,10 @@ def layout_of(
     format = format or usual_format(shape, dtype)
     if dtype != DTYPES[format.sample_bytes]:
         raise TypeError(f"the frame is {dtype}, and {format.name} is {DTYPES[format.sample_bytes]}")
+    if format.plane_count > 1 and shape[2:] not in ((), (1,)):
+        raise ValueError(
+            f"the frame has the shape {shape}, and the planes of {format.name} lie below each other"
+        )
     if len(shape) >= 2:
         own_width, own_height = size_in(shape, format)
         width, height = width or own_width, height or own_height
