@@ -16,7 +16,9 @@ assert (package / "py.typed").exists()
 assert importlib.metadata.version("pyrapipe") == pyrapipe.__version__
 
 frames = np.random.default_rng(1).poisson(7000 + np.arange(160), (12, 90, 160)).astype(np.uint16)
-words = "-q --size 160x90 --format gray16 - -e clean -e display --output-format gray --container raw"
+words = (
+    "-q --size 160x90 --format gray16 - -e clean -e display --output-format gray --container raw"
+)
 expected = subprocess.check_output([sys.argv[1], *words.split(), "-o", "-"], input=frames.tobytes())
 
 with pyrapipe.Engine("clean display", output_format="gray", isolation="process") as engine:

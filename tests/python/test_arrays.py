@@ -4,6 +4,7 @@ import gc
 
 import numpy as np
 import pyrapipe
+
 from samples import HEIGHT, WIDTH, PixelCase, frame, frames, from_pipe_run
 
 KINDS = {
@@ -116,7 +117,9 @@ class Pixels(PixelCase):
             pyrapipe.process([first, second, np.full((HEIGHT, WIDTH), level, np.uint8)], "blend")
             for level in (0, 255)
         ]
-        self.assertCountEqual([one.tobytes() for one in results], [first.tobytes(), second.tobytes()])
+        self.assertCountEqual(
+            [one.tobytes() for one in results], [first.tobytes(), second.tobytes()]
+        )
 
 
 class Views(PixelCase):

@@ -7,6 +7,7 @@ import unittest
 
 import numpy as np
 import pyrapipe
+
 from samples import HEIGHT, WIDTH, PixelCase, frame, frames
 
 NAME = os.environ["CARD_LIBRARY"]
@@ -105,7 +106,7 @@ class Card(PixelCase):
             self.assert_near([whole], [expected])
 
     def test_it_follows_the_callers_stream(self):
-        """The frame is written only after a long kernel, and spoiled as soon as the call returns."""
+        """The frame is written only after a long kernel, and spoiled right after the call."""
         wanted, other = (card.upload(one) for one in frames(2))
         for isolation in "none", "process":
             engine = self.engine(isolation=isolation)
@@ -183,11 +184,13 @@ class Card(PixelCase):
             self.assertRaisesRegex(
                 ValueError, "in_place", self.engine().prepare, given, in_place=arrays
             )
-        self.assertRaisesRegex(pyrapipe.Error, "need the CUDA", self.engine(backend="cpu").process, given)
+        self.assertRaisesRegex(
+            pyrapipe.Error, "need the CUDA", self.engine(backend="cpu").process, given
+        )
 
     @only_if(NAME == "torch")
     def test_tensors_on_the_host_and_with_gradients(self):
         result = pyrapipe.process(card.module.from_numpy(frame()))
         self.assert_same(result.numpy(), pyrapipe.process(frame()))
         learned = card.upload(frame(dtype=np.float32)).requires_grad_()
-        self.assertRaisesRegex(ValueError, "detach", pyrapipe.process, learned)
+        self.assertRaisesRegex(ValueError, "detach", self.engine().process, learned)

@@ -9,6 +9,7 @@ import numpy as np
 import pyrapipe
 from harness import PIPE_RUN, write
 from pyrapipe._config import rate_fields
+
 from samples import HEIGHT, WIDTH, PixelCase, frame, from_pipe_run
 
 
@@ -121,7 +122,9 @@ class Calibration(PixelCase):
     def test_it_is_pipe_runs(self):
         flags = "--format gray16"
         for name, array in self.maps.items():
-            words = f"-q --size {WIDTH}x{HEIGHT} --format grayf32 -e detail:gain=1 raw -o {name}.tif"
+            words = (
+                f"-q --size {WIDTH}x{HEIGHT} --format grayf32 -e detail:gain=1 raw -o {name}.tif"
+            )
             write("raw", array.astype(np.float32).tobytes())
             self.go(words)
             flags += f" --{name} {name}.tif"

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyrapipe
 from harness import PATIENCE_S, wait_until
+
 from samples import PixelCase, frame, frames
 
 
@@ -166,8 +167,8 @@ class Life(PixelCase):
         self.assert_same(results, one_by_one("detail", frames(50)))
 
     def test_another_thread_closes_it(self):
-        for work in lambda: engine.process(frame()), lambda: list(engine.stream(frames(3))):
+        for work in pyrapipe.Engine.process, lambda engine, one: list(engine.stream([one] * 3)):
             engine = on_cpu(rate=0.01)
             engine.process(frame())
             threading.Timer(0.1, engine.close).start()
-            self.assertRaisesRegex(pyrapipe.Error, "closed", work)
+            self.assertRaisesRegex(pyrapipe.Error, "closed", work, engine, frame())

@@ -10,6 +10,7 @@ import threading
 
 import pyrapipe
 from harness import PATIENCE_S
+
 from samples import PixelCase, frame, frames
 
 INHERITED = {}
@@ -29,7 +30,7 @@ class Processes(PixelCase):
         return process
 
     def test_the_gil_is_released(self):
-        """Only another thread can wake the worker. With the GIL held, it would be taken for hung."""
+        """Only another thread can wake the worker. With the GIL held, it would count as hung."""
 
         def wake():
             while not engine.stats.pending:

@@ -13,7 +13,8 @@
 namespace nb = nanobind;
 
 /* `work` does not throw. */
-template <class Work> void without_gil(Work work)
+template <class Work>
+void without_gil(Work work)
 {
     PyThreadState *thread = PyEval_SaveThread();
     work();
@@ -45,7 +46,8 @@ inline nb::str text_of(const std::string &text)
 }
 
 /* `work` takes a pyra_error. Returns PYRA_OK, PYRA_AGAIN or PYRA_END. */
-template <class Work> pyra_status call(Work work)
+template <class Work>
+pyra_status call(Work work)
 {
     pyra_error error;
     pyra_status status = PYRA_OK;
@@ -56,7 +58,8 @@ template <class Work> pyra_status call(Work work)
 }
 
 /* Of a std::string or nb::bytes, which the library would otherwise take only a part of. */
-template <class Text> const char *c_text(const Text &text)
+template <class Text>
+const char *c_text(const Text &text)
 {
     if (std::strlen(text.c_str()) != text.size())
         throw nb::value_error("embedded null character");

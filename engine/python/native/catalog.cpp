@@ -5,7 +5,8 @@
 
 #include <memory>
 
-namespace {
+namespace
+{
 
 using owned_catalog = std::unique_ptr<pyra_catalog, decltype(&pyra_catalog_close)>;
 
@@ -56,9 +57,7 @@ bool check_chain(const std::string &effects, const std::vector<nb::bytes> &plugi
     pyra_chain_info info{};
     info.size = sizeof info;
     const char *text = c_text(effects);
-    call([&](pyra_error *error) {
-        return pyra_catalog_check(catalog.get(), text, &info, error);
-    });
+    call([&](pyra_error *error) { return pyra_catalog_check(catalog.get(), text, &info, error); });
     return info.takes_sheet;
 }
 

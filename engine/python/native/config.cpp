@@ -4,9 +4,11 @@
 
 #include <type_traits>
 
-namespace {
+namespace
+{
 
-template <class Field> void convert(const char *name, nb::handle value, Field &field)
+template <class Field>
+void convert(const char *name, nb::handle value, Field &field)
 {
     std::conditional_t<std::is_enum_v<Field>, int, Field> number{};
     if (nb::try_cast(value, number))
@@ -33,15 +35,16 @@ void convert(const char *name, nb::handle values, Field (&field)[Length])
     if (fields.contains(#field))                                                                   \
         convert(#field, fields[#field], config.field);
 
-template <class Config> Config with_device_fields(const nb::dict &fields)
+template <class Config>
+Config with_device_fields(const nb::dict &fields)
 {
     Config config{};
     config.size = sizeof config;
     /* clang-format off */
     TAKE(backend) TAKE(device) TAKE(isolation) TAKE(no_standby) TAKE(hang_timeout_ns)
     TAKE(restarts_per_minute)
-    /* clang-format on */
-    return config;
+        /* clang-format on */
+        return config;
 }
 
 } // namespace
@@ -55,8 +58,8 @@ pyra_config config_of(const nb::dict &fields)
     TAKE(has_alpha) TAKE(legal_range) TAKE(bayer) TAKE(calibrates) TAKE(black_level)
     TAKE(white_balance) TAKE(rate_num) TAKE(rate_den) TAKE(deadline_ns) TAKE(timing) TAKE(overrun)
     TAKE(if_late) TAKE(queue_frames) TAKE(threads) TAKE(verify_every) TAKE(no_checkpoints)
-    /* clang-format on */
-    return config;
+        /* clang-format on */
+        return config;
 }
 
 pyra_device_config device_config_of(const nb::dict &fields)

@@ -12,7 +12,8 @@
 
 #include <memory>
 
-namespace {
+namespace
+{
 
 using image_list = std::vector<const array_image *>;
 using stream_handle = std::optional<uintptr_t>; /* none for frames on the host */
@@ -27,7 +28,8 @@ struct open_engine {
     std::shared_ptr<pyra_engine> engine;
 };
 
-template <class Work> pyra_status call_on(const open_engine &self, Work work)
+template <class Work>
+pyra_status call_on(const open_engine &self, Work work)
 {
     const std::shared_ptr<pyra_engine> share = self.engine;
     if (!share)
@@ -138,6 +140,7 @@ std::vector<reading> get_readings(const open_engine &self)
  * for that tag. */
 nb::object receive(const open_engine &self, int64_t timeout_ns, const nb::dict &outputs)
 {
+    /* NOLINTNEXTLINE(performance-unnecessary-copy-initialization): another thread may close it */
     const open_engine share = self;
     pyra_frame *frame = nullptr;
     call_on(share, [&](pyra_engine *engine, pyra_error *error) {
@@ -164,8 +167,8 @@ void register_buffers(const open_engine &self, const std::vector<nb::ndarray<nb:
     for (size_t i = 0; i < arrays.size(); i++)
         buffers[i] = {const_cast<void *>(arrays[i].data()), arrays[i].nbytes()};
     const auto work = [&](pyra_engine *engine, pyra_error *error) {
-        return pyra_cuda_register_queue(
-            engine, buffers.data(), static_cast<int>(buffers.size()), error);
+        return pyra_cuda_register_queue(engine, buffers.data(), static_cast<int>(buffers.size()),
+                                        error);
     };
     if (call_on(self, work) != PYRA_OK)
         fail(PYRA_ERROR_STATE, "frames are still under way");
@@ -225,8 +228,8 @@ nb::dict get_stats(const open_engine &self)
     GIVE(reduced) GIVE(empty_ticks) GIVE(frames_on_cuda) GIVE(frames_on_cpu) GIVE(replayed)
     GIVE(recoveries) GIVE(verified) GIVE(mismatches) GIVE(checkpoints) GIVE(fps) GIVE(queue_frames)
     GIVE_SPREAD(latency) GIVE_SPREAD(compute) GIVE_SPREAD(delay) GIVE(device_used_bytes)
-    /* clang-format on */
-    fields["backend"] = stats.backend == PYRA_BACKEND_CUDA ? "cuda" : "cpu";
+        /* clang-format on */
+        fields["backend"] = stats.backend == PYRA_BACKEND_CUDA ? "cuda" : "cpu";
     fields["isolation"] = stats.isolation == PYRA_ISOLATION_PROCESS ? "process" : "none";
     fields["health"] = pyra_health_name(stats.health);
     fields["health_reason"] = text_of(stats.health_reason);

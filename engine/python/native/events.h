@@ -7,7 +7,8 @@
 #include <deque>
 #include <mutex>
 
-class event_box {
+class event_box
+{
   public:
     static void put(void *box, const pyra_event *event) noexcept
     {

@@ -3,7 +3,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-namespace {
+namespace
+{
 
 struct pixel_format {
     pyra_format number;

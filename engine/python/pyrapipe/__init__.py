@@ -1,10 +1,10 @@
 """Laplacian-pyramid effects on NumPy, PyTorch and CuPy arrays, on CUDA or the CPU.
 
-    picture = pyrapipe.process(raw, "clean display", output_format="gray")
+picture = pyrapipe.process(raw, "clean display", output_format="gray")
 
-    with pyrapipe.Engine("clean") as engine:
-        for frame in camera:
-            show(engine.process(frame))
+with pyrapipe.Engine("clean") as engine:
+    for frame in camera:
+        show(engine.process(frame))
 """
 
 from . import _native

@@ -44,7 +44,7 @@ def effects(plugins: Plugins = ()) -> dict[str, Effect]:
     found = _native.list_effects(plugin_paths(plugins))
     return {
         name: Effect(name, text, {one[0]: Parameter(*one) for one in given}, readings, *counts)
-        for name, text, given, readings, *counts in found  # type: ignore[arg-type]
+        for name, text, given, readings, *counts in found
     }
 
 

@@ -114,7 +114,9 @@ def rate_fields(rate: Any) -> dict[str, int]:
     except (ArithmeticError, ValueError):
         raise ValueError(f"rate is {rate!r} and must be a number of frames a second") from None
     if exact and not 1 <= exact * DAY_S <= DAY_S * MAX_RATE:
-        raise ValueError(f"rate is {rate!r} and must be from one frame a day to {MAX_RATE} a second")
+        raise ValueError(
+            f"rate is {rate!r} and must be from one frame a day to {MAX_RATE} a second"
+        )
     # That finds 30000/1001 in its float, and keeps the numerator within 32 bits.
     ratio = exact.limit_denominator(DAY_S if exact < 1000 else 1000)
     return {"rate_num": ratio.numerator, "rate_den": ratio.denominator}

@@ -23,8 +23,10 @@ from ._link import Link
 from ._stats import Stats
 
 if TYPE_CHECKING:
+    from typing import Self
+
     from numpy.typing import ArrayLike
-    from typing_extensions import Self, Unpack
+    from typing_extensions import Unpack
 
 ENGINES: weakref.WeakSet[Engine] = weakref.WeakSet()
 MAX_INPUTS = 9
@@ -95,7 +97,8 @@ class Engine:
             fields.setdefault("backend", choose("backend", "cuda"))
             # A worker would make each call wait for the card.
             fields.setdefault("isolation", choose("isolation", "none"))
-        native = _native.Engine(fields, str(self._chain), self._plugins, shared and shared._open())
+        device = shared._open() if shared else None
+        native = _native.Engine(fields, str(self._chain), self._plugins, device)
         try:
             if not self._calibration.is_empty():
                 native.calibrate(*self._calibration.images())
@@ -212,7 +215,9 @@ class Engine:
         self._look()
         return self._last_stats
 
-    def readings(self, step: int | str | None = None, /, *, codes: bool = False) -> dict[str, float]:
+    def readings(
+        self, step: int | str | None = None, /, *, codes: bool = False
+    ) -> dict[str, float]:
         """What that effect measured in the frame whose result was returned last, if any was.
 
         Levels are on the scale of parameters, 0 to 1, or with `codes` on that of the input.

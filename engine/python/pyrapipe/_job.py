@@ -41,7 +41,8 @@ class Pixels(NamedTuple):
 
     def layouts(self, frame: Frame) -> list[Layout]:
         kinds = [(tuple(array.shape), frame.library.dtype(array)) for array in frame.arrays]
-        return [layout_of(*kind, *self) if kind == kinds[0] else layout_of(*kind) for kind in kinds]
+        first = layout_of(*kinds[0], self.format, self.width, self.height)
+        return [first if kind == kinds[0] else layout_of(*kind) for kind in kinds]
 
 
 class Job:
@@ -53,8 +54,8 @@ class Job:
         self.inputs = list(map(library.image, arrays, inputs))
         self.stream, self._stream_owner = library.stream(frame.device)
         self._out = out
-        self._target: Any = None if out is None else self._check_out(frame, output)
-        if out is not None and self._target.shape != output.shape:
+        self._target = None if out is None else self._check_out(frame, output)
+        if self._target is not None and self._target.shape != output.shape:
             output = output._replace(shape=tuple(self._target.shape))
         if self._target is not None and library.is_image(self._target, output):
             self._result = self._target

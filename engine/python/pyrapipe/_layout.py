@@ -42,7 +42,7 @@ def find_format(name: str) -> _native.Format:
 
 
 def layout_for(width: int, height: int, format: _native.Format) -> Layout:
-    """Planes lie below each other, as in OpenCV. Where they make no rectangle, the array is flat."""
+    """Planes lie below each other, as in OpenCV. If they make no rectangle, the array is flat."""
     if not (0 < width <= _native.MAX_SIDE and 0 < height <= _native.MAX_SIDE):
         raise ValueError(
             f"the frame is {width}x{height}, and a side must be from 1 to {_native.MAX_SIDE}"
