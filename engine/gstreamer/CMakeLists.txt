@@ -4,7 +4,9 @@ if(NOT GSTREAMER_FOUND)
     return()
 endif()
 
-add_library(gstpyrapipe MODULE chain.c devices.c element.c formats.c messages.c properties.c)
+add_library(gstpyrapipe MODULE
+            arena.c chain.c choices.c color.c devices.c element.c formats.c latency.c lending.c
+            mapping.c messages.c negotiation.c pool.c properties.c sensor.c)
 target_link_libraries(gstpyrapipe PRIVATE pyrapipe PkgConfig::GSTREAMER)
 target_compile_definitions(gstpyrapipe PRIVATE PACKAGE="pyrapipe" VERSION="${PROJECT_VERSION}")
 set_target_properties(gstpyrapipe PROPERTIES

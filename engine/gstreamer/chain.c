@@ -1,12 +1,14 @@
 #include "chain.h"
 
+#include "color.h"
 #include "devices.h"
-#include "formats.h"
+#include "lending.h"
 #include "messages.h"
 
 #define BLANKS " \t\n\v\f\r"
+#define NEUTRAL_CHAIN "detail:gain=1" /* the engine converts and develops only around an effect */
 
-gboolean chain_is_empty(const gchar *effects)
+static gboolean chain_is_empty(const gchar *effects)
 {
     return effects[strspn(effects, BLANKS)] == '\0';
 }
@@ -16,6 +18,7 @@ static void replace_engine(GstPyrapipe *self, pyra_engine *engine)
     g_rw_lock_writer_lock(&self->engine_lock);
     pyra_engine *old = self->engine;
     self->engine = engine;
+    self->frames_in_place = 0;
     g_rw_lock_writer_unlock(&self->engine_lock);
     pyra_close(old);
 }
@@ -41,32 +44,55 @@ static pyra_status check_fits_a_filter(const pyra_config *config, pyra_error *er
     return PYRA_ERROR_ARGUMENT;
 }
 
-/* Opens the engine for these frames and effects, or moves the open one to them. */
-static pyra_status configure(GstPyrapipe *self, const GstVideoInfo *info, const gchar *effects,
-                             pyra_error *error)
+static void describe_frames(pyra_config *config, const video_pair *frames)
 {
-    if (chain_is_empty(effects)) {
-        self->has_gap = TRUE;
-        return PYRA_OK;
-    }
+    const video_frames *input = &frames->input;
+    config->width = input->info.width;
+    config->height = input->info.height;
+    config->format = input->format->engine;
+    config->output_format = frames->output.format->engine;
+    config->bits = config->bits ? config->bits : input->format->bits;
+    config->has_alpha = config->has_alpha && format_has_alpha(input->format);
+    color_describe(config, frames);
+}
+
+static gboolean has_work(const pyra_config *config, const gchar *effects)
+{
+    return !chain_is_empty(effects) || config->format != config->output_format || config->bayer ||
+           config->black_level > 0;
+}
+
+/* Opens the engine for these frames and effects, or moves the open one to them. */
+static pyra_status configure(GstPyrapipe *self, const video_pair *frames, const gchar *effects,
+                             const sensor_settings *sensor, pyra_error *error)
+{
     GST_OBJECT_LOCK(self);
     pyra_config config = self->settings;
     g_autofree gchar *plugin = g_strdup(self->plugin);
     GST_OBJECT_UNLOCK(self);
 
+    describe_frames(&config, frames);
+    pyra_status status = sensor_describe(&config, sensor, error);
+    if (status != PYRA_OK)
+        return status;
+    if (!has_work(&config, effects)) {
+        self->is_bypassed = self->has_gap = TRUE;
+        return PYRA_OK;
+    }
     const char *const plugins[] = {plugin, NULL};
     config.size = sizeof config;
-    config.effects = effects;
+    config.effects = chain_is_empty(effects) ? NEUTRAL_CHAIN : effects;
+    config.levels = chain_is_empty(effects) ? 1 : config.levels;
     config.plugins = plugins;
     config.keep_state = !self->has_gap;
     config.on_event = post_event;
     config.user = self;
-    describe_video(&config, info);
+    const GstVideoInfo *info = &frames->input.info;
     /* Frames go through one at a time, so each has one period. */
     if (config.if_late == PYRA_IF_LATE_REDUCE && info->fps_n > 0)
         config.deadline_ns =
             (int64_t)gst_util_uint64_scale_int(GST_SECOND, info->fps_d, info->fps_n);
-    pyra_status status = check_fits_a_filter(&config, error);
+    status = check_fits_a_filter(&config, error);
     /* An open engine keeps its deadline. */
     if (status == PYRA_OK && self->engine && config.deadline_ns == self->deadline_ns) {
         status = pyra_reconfigure(self->engine, &config, error);
@@ -78,8 +104,10 @@ static pyra_status configure(GstPyrapipe *self, const GstVideoInfo *info, const 
             self->deadline_ns = config.deadline_ns;
         }
     }
-    if (status == PYRA_OK)
-        self->has_gap = FALSE;
+    if (status == PYRA_OK) {
+        self->is_bypassed = self->has_gap = FALSE;
+        lending_end(self);
+    }
     return status;
 }
 
@@ -95,16 +123,75 @@ static void warn_without_rate(GstPyrapipe *self, const GstVideoInfo *info)
             ("videorate or capssetter can give them one"));
 }
 
-pyra_status chain_follow_caps(GstPyrapipe *self, const GstVideoInfo *info, pyra_error *error)
+/* The properties have the running values again, unless they have been set once more since. */
+static void take_back_sensor(GstPyrapipe *self)
 {
-    warn_without_rate(self, info);
-    if (self->running_effects)
-        return configure(self, info, self->running_effects, error);
-    g_autofree gchar *effects = NULL;
-    g_object_get(self, "effects", &effects, NULL);
-    const pyra_status status = configure(self, info, effects, error);
+    GST_OBJECT_LOCK(self);
+    const gboolean is_latest = !self->sensor_changed;
+    if (is_latest)
+        sensor_assign(&self->sensor, &self->running_sensor);
+    GST_OBJECT_UNLOCK(self);
+    if (is_latest) {
+        g_object_notify(G_OBJECT(self), "black-level");
+        g_object_notify(G_OBJECT(self), "white-balance");
+    }
+}
+
+/* Returns whether the properties have been set since the last call, and only then copies them. */
+static gboolean take_changed_sensor(GstPyrapipe *self, sensor_settings *sensor)
+{
+    GST_OBJECT_LOCK(self);
+    const gboolean has_changed = self->sensor_changed;
+    self->sensor_changed = FALSE;
+    if (has_changed)
+        sensor_assign(sensor, &self->sensor);
+    GST_OBJECT_UNLOCK(self);
+    return has_changed;
+}
+
+/* Returns whether the engine has moved to these frames, with new values for the sensor. */
+static gboolean follow_sensor(GstPyrapipe *self, const video_pair *frames)
+{
+    sensor_settings sensor = {0};
+    if (!take_changed_sensor(self, &sensor))
+        return FALSE;
+    pyra_error error;
+    const gboolean has_moved =
+        configure(self, frames, self->running_effects, &sensor, &error) == PYRA_OK;
+    if (has_moved) {
+        sensor_assign(&self->running_sensor, &sensor);
+    } else {
+        take_back_sensor(self);
+        GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS, ("%s", error.message),
+                            ("the black level and the white balance stay as they were"));
+    }
+    sensor_clear(&sensor);
+    return has_moved;
+}
+
+static pyra_status start_chain(GstPyrapipe *self, const video_pair *frames, pyra_error *error)
+{
+    GST_OBJECT_LOCK(self);
+    g_autofree gchar *effects = g_strdup(self->effects);
+    sensor_assign(&self->running_sensor, &self->sensor);
+    self->effects_changed = self->sensor_changed = FALSE;
+    GST_OBJECT_UNLOCK(self);
+    const pyra_status status = configure(self, frames, effects, &self->running_sensor, error);
     if (status == PYRA_OK)
         self->running_effects = g_steal_pointer(&effects);
+    return status;
+}
+
+pyra_status chain_follow_caps(GstPyrapipe *self, const video_pair *frames, pyra_error *error)
+{
+    warn_without_rate(self, &frames->input.info);
+    pyra_status status = PYRA_OK;
+    if (!self->running_effects)
+        status = start_chain(self, frames, error);
+    else if (!follow_sensor(self, frames)) /* new values may be meant for the new frames */
+        status = configure(self, frames, self->running_effects, &self->running_sensor, error);
+    if (status == PYRA_OK)
+        self->frames = *frames;
     return status;
 }
 
@@ -156,7 +243,7 @@ static gboolean set_values(pyra_engine *engine, const gchar *effects)
     return TRUE;
 }
 
-static void follow_property(GstPyrapipe *self, const GstVideoInfo *info)
+static void follow_effects(GstPyrapipe *self)
 {
     g_autofree gchar *effects = take_changed_effects(self);
     if (!effects)
@@ -165,7 +252,7 @@ static void follow_property(GstPyrapipe *self, const GstVideoInfo *info)
     const gboolean keeps_plan = differ_only_in_values(effects, self->running_effects);
     pyra_error error;
     if ((keeps_plan && set_values(self->engine, effects)) ||
-        configure(self, info, effects, &error) == PYRA_OK) {
+        configure(self, &self->frames, effects, &self->running_sensor, &error) == PYRA_OK) {
         g_free(self->running_effects);
         self->running_effects = g_steal_pointer(&effects);
         return;
@@ -177,11 +264,14 @@ static void follow_property(GstPyrapipe *self, const GstVideoInfo *info)
                         ("'%s' goes on running", self->running_effects));
 }
 
-void chain_prepare_frame(GstPyrapipe *self, const GstVideoInfo *info)
+void chain_prepare_frame(GstPyrapipe *self)
 {
-    follow_property(self, info);
+    follow_effects(self);
+    follow_sensor(self, &self->frames);
     pyra_error error;
-    if (self->has_gap && configure(self, info, self->running_effects, &error) != PYRA_OK) {
+    if (self->has_gap && !self->is_bypassed &&
+        configure(self, &self->frames, self->running_effects, &self->running_sensor, &error) !=
+            PYRA_OK) {
         self->has_gap = FALSE;
         GST_ELEMENT_WARNING(self, LIBRARY, FAILED, ("%s", error.message),
                             ("the effects keep their state from before the seek"));
@@ -191,5 +281,10 @@ void chain_prepare_frame(GstPyrapipe *self, const GstVideoInfo *info)
 void chain_stop(GstPyrapipe *self)
 {
     replace_engine(self, NULL);
+    lending_end(self);
+    g_clear_pointer(&self->offered, arena_unref);
     g_clear_pointer(&self->running_effects, g_free);
+    sensor_clear(&self->running_sensor);
+    self->frames = (video_pair){0};
+    self->owes_pool = FALSE;
 }

@@ -1,80 +1,114 @@
 #include "formats.h"
 
-static const struct {
-    GstVideoFormat video;
-    pyra_format engine;
-} formats[] = {
-    {GST_VIDEO_FORMAT_I420, PYRA_FORMAT_YUV420P},
-    {GST_VIDEO_FORMAT_NV12, PYRA_FORMAT_NV12},
-    {GST_VIDEO_FORMAT_YUY2, PYRA_FORMAT_YUYV422},
-    {GST_VIDEO_FORMAT_UYVY, PYRA_FORMAT_UYVY422},
-    {GST_VIDEO_FORMAT_Y42B, PYRA_FORMAT_YUV422P},
-    {GST_VIDEO_FORMAT_Y444, PYRA_FORMAT_YUV444P},
-    {GST_VIDEO_FORMAT_P010_10LE, PYRA_FORMAT_P010},
-    {GST_VIDEO_FORMAT_I420_10LE, PYRA_FORMAT_YUV420P10},
-    {GST_VIDEO_FORMAT_I420_12LE, PYRA_FORMAT_YUV420P12},
-    {GST_VIDEO_FORMAT_I422_10LE, PYRA_FORMAT_YUV422P10},
-    {GST_VIDEO_FORMAT_I422_12LE, PYRA_FORMAT_YUV422P12},
-    {GST_VIDEO_FORMAT_Y444_10LE, PYRA_FORMAT_YUV444P10},
-    {GST_VIDEO_FORMAT_Y444_12LE, PYRA_FORMAT_YUV444P12},
-    {GST_VIDEO_FORMAT_Y444_16LE, PYRA_FORMAT_YUV444P16},
-    {GST_VIDEO_FORMAT_RGB, PYRA_FORMAT_RGB24},
-    {GST_VIDEO_FORMAT_BGR, PYRA_FORMAT_BGR24},
-    {GST_VIDEO_FORMAT_RGBA, PYRA_FORMAT_RGBA},
-    {GST_VIDEO_FORMAT_BGRA, PYRA_FORMAT_BGRA},
-    {GST_VIDEO_FORMAT_RGBx, PYRA_FORMAT_RGBA}, /* the padding passes through as alpha does */
-    {GST_VIDEO_FORMAT_BGRx, PYRA_FORMAT_BGRA},
-    {GST_VIDEO_FORMAT_RGBA64_LE, PYRA_FORMAT_RGBA64},
-    {GST_VIDEO_FORMAT_GRAY8, PYRA_FORMAT_GRAY},
-    {GST_VIDEO_FORMAT_GRAY16_LE, PYRA_FORMAT_GRAY16},
+#include "choices.h"
+
+/* clang-format off */
+#define MOSAICS(prefix, PATTERN) \
+    {prefix, .engine = PYRA_FORMAT_BAYER_##PATTERN##8}, \
+    {prefix "10le", .engine = PYRA_FORMAT_BAYER_##PATTERN##10}, \
+    {prefix "12le", .engine = PYRA_FORMAT_BAYER_##PATTERN##12}, \
+    {prefix "14le", .engine = PYRA_FORMAT_BAYER_##PATTERN##16, .bits = 14}, \
+    {prefix "16le", .engine = PYRA_FORMAT_BAYER_##PATTERN##16}
+/* clang-format on */
+
+static const video_format formats[] = {
+    {"I420", .engine = PYRA_FORMAT_YUV420P},
+    {"NV12", .engine = PYRA_FORMAT_NV12},
+    {"YUY2", .engine = PYRA_FORMAT_YUYV422},
+    {"UYVY", .engine = PYRA_FORMAT_UYVY422},
+    {"Y42B", .engine = PYRA_FORMAT_YUV422P},
+    {"Y444", .engine = PYRA_FORMAT_YUV444P},
+    {"P010_10LE", .engine = PYRA_FORMAT_P010},
+    {"I420_10LE", .engine = PYRA_FORMAT_YUV420P10},
+    {"I420_12LE", .engine = PYRA_FORMAT_YUV420P12},
+    {"I422_10LE", .engine = PYRA_FORMAT_YUV422P10},
+    {"I422_12LE", .engine = PYRA_FORMAT_YUV422P12},
+    {"Y444_10LE", .engine = PYRA_FORMAT_YUV444P10},
+    {"Y444_12LE", .engine = PYRA_FORMAT_YUV444P12},
+    {"Y444_16LE", .engine = PYRA_FORMAT_YUV444P16},
+    {"RGB", .engine = PYRA_FORMAT_RGB24},
+    {"BGR", .engine = PYRA_FORMAT_BGR24},
+    {"RGBA", .engine = PYRA_FORMAT_RGBA},
+    {"BGRA", .engine = PYRA_FORMAT_BGRA},
+    {"RGBx", .engine = PYRA_FORMAT_RGBA, .has_padding = TRUE},
+    {"BGRx", .engine = PYRA_FORMAT_BGRA, .has_padding = TRUE},
+    {"RGBA64_LE", .engine = PYRA_FORMAT_RGBA64},
+    {"GRAY8", .engine = PYRA_FORMAT_GRAY},
+    {"GRAY16_LE", .engine = PYRA_FORMAT_GRAY16},
+    MOSAICS("bggr", BGGR),
+    MOSAICS("rggb", RGGB),
+    MOSAICS("grbg", GRBG),
+    MOSAICS("gbrg", GBRG),
 };
 
-GstCaps *supported_caps(void)
+const video_format *format_at(size_t index)
 {
-    GstVideoFormat list[G_N_ELEMENTS(formats)];
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        list[i] = formats[i].video;
-    GstCaps *caps = gst_video_make_raw_caps(list, G_N_ELEMENTS(list));
-    gst_caps_set_simple(caps, "width", GST_TYPE_INT_RANGE, 1, PYRA_MAX_SIDE, "height",
-                        GST_TYPE_INT_RANGE, 1, PYRA_MAX_SIDE, NULL);
-    return caps;
+    return index < G_N_ELEMENTS(formats) ? &formats[index] : NULL;
 }
 
-static pyra_format engine_format(const GstVideoInfo *info)
+const video_format *format_named(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].video == GST_VIDEO_INFO_FORMAT(info))
-            return formats[i].engine;
-    return PYRA_FORMAT_NONE;
+        if (g_strcmp0(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
 }
 
-void describe_video(pyra_config *config, const GstVideoInfo *info)
+gboolean format_is_mosaic(const video_format *format)
 {
-    config->width = info->width;
-    config->height = info->height;
-    config->format = engine_format(info);
-    config->has_alpha = config->has_alpha && GST_VIDEO_INFO_HAS_ALPHA(info);
-    if (!GST_VIDEO_INFO_IS_YUV(info))
-        return;
-    const GstVideoColorimetry *color = &info->colorimetry;
-    config->range = color->range == GST_VIDEO_COLOR_RANGE_0_255    ? PYRA_RANGE_FULL
-                    : color->range == GST_VIDEO_COLOR_RANGE_16_235 ? PYRA_RANGE_LIMITED
-                                                                   : PYRA_RANGE_UNKNOWN;
-    config->matrix = color->matrix == GST_VIDEO_COLOR_MATRIX_BT601    ? PYRA_MATRIX_BT601
-                     : color->matrix == GST_VIDEO_COLOR_MATRIX_BT709  ? PYRA_MATRIX_BT709
-                     : color->matrix == GST_VIDEO_COLOR_MATRIX_BT2020 ? PYRA_MATRIX_BT2020
-                                                                      : PYRA_MATRIX_UNKNOWN;
+    return format->engine >= PYRA_FORMAT_BAYER_RGGB8;
 }
 
-pyra_image image_of_frame(const GstVideoFrame *frame)
+gboolean format_has_alpha(const video_format *format)
 {
-    pyra_image image = {.size = sizeof image,
-                        .width = GST_VIDEO_FRAME_WIDTH(frame),
-                        .height = GST_VIDEO_FRAME_HEIGHT(frame),
-                        .format = engine_format(&frame->info)};
-    for (guint plane = 0; plane < GST_VIDEO_FRAME_N_PLANES(frame); plane++) {
-        image.data[plane] = GST_VIDEO_FRAME_PLANE_DATA(frame, plane);
-        image.stride_bytes[plane] = GST_VIDEO_FRAME_PLANE_STRIDE(frame, plane);
-    }
-    return image;
+    return pyra_format_describe(format->engine)->channels[3].step && !format->has_padding;
+}
+
+const char *format_media(const video_format *format)
+{
+    return format_is_mosaic(format) ? MOSAIC_MEDIA : RAW_MEDIA;
+}
+
+static GstStructure *all_of(const char *media)
+{
+    GstStructure *all = gst_structure_new(
+        media, "width", GST_TYPE_INT_RANGE, 1, PYRA_MAX_SIDE, "height", GST_TYPE_INT_RANGE, 1,
+        PYRA_MAX_SIDE, "framerate", GST_TYPE_FRACTION_RANGE, 0, 1, G_MAXINT, 1, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_str_equal(format_media(&formats[i]), media))
+            choices_add(all, "format", formats[i].name);
+    return all;
+}
+
+GstCaps *supported_caps(GstPadDirection pad)
+{
+    return gst_caps_new_full(all_of(RAW_MEDIA), pad == GST_PAD_SINK ? all_of(MOSAIC_MEDIA) : NULL,
+                             NULL);
+}
+
+gboolean frames_from_caps(video_frames *frames, const GstCaps *caps)
+{
+    GstVideoInfo *info = &frames->info;
+    if (!caps || !gst_caps_is_fixed(caps) || !gst_video_info_from_caps(info, caps))
+        return FALSE;
+    const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    frames->format = format_named(gst_structure_get_string(fields, "format"));
+    if (!frames->format || !gst_structure_has_name(fields, format_media(frames->format)) ||
+        info->width > PYRA_MAX_SIDE)
+        return FALSE;
+    if (!format_is_mosaic(frames->format))
+        return TRUE;
+    /* Unlike grey, a mosaic's rows are rounded up to four samples, not four bytes. */
+    const int sample_bytes = pyra_format_describe(frames->format->engine)->sample_bytes;
+    info->finfo = gst_video_format_get_info(sample_bytes == 1 ? GST_VIDEO_FORMAT_GRAY8
+                                                              : GST_VIDEO_FORMAT_GRAY16_LE);
+    info->stride[0] = GST_ROUND_UP_4(info->width) * sample_bytes;
+    info->size = (gsize)info->stride[0] * (gsize)info->height;
+    return TRUE;
+}
+
+gboolean frames_are_stored_alike(const video_frames *one, const video_frames *other)
+{
+    return one->format == other->format && one->info.width == other->info.width &&
+           one->info.height == other->info.height;
 }

@@ -44,7 +44,7 @@ static void add_readings(GstStructure *fields, pyra_engine *engine)
     }
 }
 
-GstStructure *describe_stats(pyra_engine *engine)
+GstStructure *describe_stats(pyra_engine *engine, guint64 frames_in_place)
 {
     pyra_stats stats = {.size = sizeof stats};
     GstStructure *fields = gst_structure_new_empty("pyrapipe-stats");
@@ -58,6 +58,7 @@ GstStructure *describe_stats(pyra_engine *engine)
         {"failed", stats.failed},
         {"frames-on-cuda", stats.frames_on_cuda},
         {"frames-on-cpu", stats.frames_on_cpu},
+        {"frames-in-place", frames_in_place},
         {"replayed", stats.replayed},
         {"reduced", stats.reduced},
         {"recoveries", stats.recoveries},

@@ -10,6 +10,6 @@
 void post_event(void *element, const pyra_event *event);
 
 /* Without fields where `engine` is NULL. The caller owns the result. */
-GstStructure *describe_stats(pyra_engine *engine);
+GstStructure *describe_stats(pyra_engine *engine, guint64 frames_in_place);
 
 #endif

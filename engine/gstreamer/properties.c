@@ -22,6 +22,13 @@ static const GEnumValue if_lates[] = {{PYRA_IF_LATE_EXACT, "is exact, and late",
                                       {PYRA_IF_LATE_REDUCE, "gives way to a cheaper one", "reduce"},
                                       {0}};
 
+static const GEnumValue patterns[] = {{PYRA_BAYER_NONE, "Grey frames are grey", "none"},
+                                      {PYRA_BAYER_RGGB, "Red, green; green, blue", "rggb"},
+                                      {PYRA_BAYER_BGGR, "Blue, green; green, red", "bggr"},
+                                      {PYRA_BAYER_GRBG, "Green, red; blue, green", "grbg"},
+                                      {PYRA_BAYER_GBRG, "Green, blue; red, green", "gbrg"},
+                                      {0}};
+
 /* Fields of pyra_config that are an int, a flag or an enum. */
 static const struct setting {
     const char *name, *help;
@@ -38,6 +45,8 @@ static const struct setting {
     {"levels", "Levels of the pyramid; 0 leaves it to the effect", NUMBER(levels, PYRA_MAX_LEVELS)},
     {"filter", "The pyramid's filter", CHOICE(filter, "GstPyrapipeFilter", filters)},
     {"bits", "Significant low bits of 16-bit samples; 0 is the format's", NUMBER(bits, 16)},
+    {"bayer", "Grey frames are a mosaic with this pattern",
+     CHOICE(bayer, "GstPyrapipeBayer", patterns)},
     {"alpha", "Colour under transparent pixels affects no others", FLAG(has_alpha)},
     {"legal-range", "Clamp YUV to 16...235, and chroma to 16...240", FLAG(legal_range)},
     {"backend", "Where the work runs", CHOICE(backend, "GstPyrapipeBackend", backends)},
@@ -51,7 +60,15 @@ static const struct setting {
      NUMBER(verify_every, G_MAXINT)},
 };
 
-enum { PROPERTY_EFFECTS = 1, PROPERTY_PLUGIN, PROPERTY_STATS, PROPERTY_SHARE, FIRST_SETTING };
+enum {
+    PROPERTY_EFFECTS = 1,
+    PROPERTY_PLUGIN,
+    PROPERTY_STATS,
+    PROPERTY_SHARE,
+    PROPERTY_BLACK_LEVEL,
+    PROPERTY_WHITE_BALANCE,
+    FIRST_SETTING
+};
 
 static int *setting_field(GstPyrapipe *self, guint id)
 {
@@ -72,6 +89,14 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         self->plugin = g_value_dup_string(value);
     } else if (id == PROPERTY_SHARE) {
         self->shares = g_value_get_boolean(value);
+    } else if (id == PROPERTY_BLACK_LEVEL) {
+        self->sensor_changed |= self->sensor.black_level != g_value_get_double(value);
+        self->sensor.black_level = g_value_get_double(value);
+    } else if (id == PROPERTY_WHITE_BALANCE) {
+        self->sensor_changed |=
+            g_strcmp0(self->sensor.white_balance, g_value_get_string(value)) != 0;
+        g_free(self->sensor.white_balance);
+        self->sensor.white_balance = g_value_dup_string(value);
     } else if (G_VALUE_HOLDS_BOOLEAN(value)) {
         *setting_field(self, id) = g_value_get_boolean(value);
     } else {
@@ -87,13 +112,17 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GstPyrapipe *self = (GstPyrapipe *)object;
     if (id == PROPERTY_STATS) {
         g_rw_lock_reader_lock(&self->engine_lock);
-        g_value_take_boxed(value, describe_stats(self->engine));
+        g_value_take_boxed(value, describe_stats(self->engine, self->frames_in_place));
         g_rw_lock_reader_unlock(&self->engine_lock);
         return;
     }
     GST_OBJECT_LOCK(self);
     if (id == PROPERTY_SHARE)
         g_value_set_boolean(value, self->shares);
+    else if (id == PROPERTY_BLACK_LEVEL)
+        g_value_set_double(value, self->sensor.black_level);
+    else if (id == PROPERTY_WHITE_BALANCE)
+        g_value_set_string(value, self->sensor.white_balance);
     else if (id < FIRST_SETTING)
         g_value_set_string(value, id == PROPERTY_EFFECTS ? self->effects : self->plugin);
     else if (G_VALUE_HOLDS_BOOLEAN(value))
@@ -132,10 +161,11 @@ void install_properties(GObjectClass *object_class)
     object_class->set_property = set_property;
     object_class->get_property = get_property;
     const GParamFlags at_start = G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY;
-    g_object_class_install_property(
-        object_class, PROPERTY_EFFECTS,
-        g_param_spec_string("effects", NULL, "NAME[:key=value]..., a chain with spaces", "detail",
-                            G_PARAM_READWRITE | G_PARAM_CONSTRUCT | GST_PARAM_MUTABLE_PLAYING));
+    const GParamFlags at_any_time = G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING;
+    g_object_class_install_property(object_class, PROPERTY_EFFECTS,
+                                    g_param_spec_string("effects", NULL,
+                                                        "NAME[:key=value]..., a chain with spaces",
+                                                        "detail", at_any_time | G_PARAM_CONSTRUCT));
     g_object_class_install_property(object_class, PROPERTY_PLUGIN,
                                     g_param_spec_string("plugin", NULL,
                                                         "An effect's file, or a folder of them",
@@ -148,6 +178,15 @@ void install_properties(GObjectClass *object_class)
         object_class, PROPERTY_SHARE,
         g_param_spec_boolean("share", NULL, "Use the same workers as the pipeline's other elements",
                              TRUE, at_start | G_PARAM_CONSTRUCT));
+    g_object_class_install_property(
+        object_class, PROPERTY_BLACK_LEVEL,
+        g_param_spec_double("black-level", NULL,
+                            "The sample of a grey frame or mosaic that becomes 0", 0, G_MAXUINT16,
+                            0, at_any_time));
+    g_object_class_install_property(object_class, PROPERTY_WHITE_BALANCE,
+                                    g_param_spec_string("white-balance", NULL,
+                                                        "Gains for a mosaic, as R,G,B or R,B", NULL,
+                                                        at_any_time));
     for (guint i = 0; i < G_N_ELEMENTS(settings); i++)
         g_object_class_install_property(object_class, FIRST_SETTING + i,
                                         describe_setting(&settings[i], at_start));
