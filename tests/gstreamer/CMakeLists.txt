@@ -7,19 +7,26 @@ elseif(NOT TARGET gstpyrapipe)
 endif()
 
 pkg_check_modules(GSTREAMER_CHECK REQUIRED IMPORTED_TARGET gstreamer-check-1.0 gstreamer-video-1.0)
+add_library(gstreamer-rig STATIC rig.c)
+target_include_directories(gstreamer-rig PUBLIC ../base)
+target_link_libraries(gstreamer-rig PUBLIC pyrapipe PkgConfig::GSTREAMER_CHECK PkgConfig::CMOCKA)
+
 set(tests)
-foreach(subject element sharing)
-    pyra_add_test(gstreamer-${subject} SOURCES ${subject}.c USES pyrapipe PkgConfig::GSTREAMER_CHECK)
-    target_include_directories(test-gstreamer-${subject} PRIVATE ../base)
+foreach(subject element latency negotiation pool sensor sharing)
+    pyra_add_test(gstreamer-${subject} SOURCES ${subject}.c USES gstreamer-rig)
     add_dependencies(test-gstreamer-${subject} gstpyrapipe)
     list(APPEND tests gstreamer-${subject})
 endforeach()
+target_sources(test-gstreamer-latency PRIVATE ${PROJECT_SOURCE_DIR}/engine/gstreamer/latency.c)
+target_include_directories(test-gstreamer-latency PRIVATE ${PROJECT_SOURCE_DIR}/engine/gstreamer)
 
 # gst-launch-1.0 cannot load a sanitized element.
 if(NOT PYRAPIPE_SANITIZE AND TARGET pipe-run)
-    add_test(NAME gstreamer-launch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch.sh
-             $<TARGET_FILE:pipe-run>)
-    list(APPEND tests gstreamer-launch)
+    foreach(script conversions launch)
+        add_test(NAME gstreamer-${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh
+                 $<TARGET_FILE:pipe-run>)
+        list(APPEND tests gstreamer-${script})
+    endforeach()
 else()
     set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GST_PLUGIN_SYSTEM_PATH=
                  GST_REGISTRY_FORK=no LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt)
