@@ -11,7 +11,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "") # nanobind is compiled h
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
-    native/catalog.cpp native/config.cpp native/engine.cpp native/image.cpp native/module.cpp)
+    native/catalog.cpp native/config.cpp native/engine.cpp native/image.cpp native/module.cpp
+    native/usual.cpp)
 target_compile_options(_native PRIVATE ${our_options})
 target_link_libraries(_native PRIVATE pyrapipe)
 add_dependencies(_native pyra_plugins)

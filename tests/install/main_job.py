@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,9 @@ with pyrapipe.Engine("clean display", output_format="gray", isolation="process")
     assert Path(f"/proc/{worker}/exe").resolve().is_relative_to(package)
     os.kill(worker, signal.SIGKILL)
     results += engine.stream(frames[6:])
+    deadline = time.monotonic() + 60  # the standby may win before the death is known
+    while not engine.stats.recoveries and time.monotonic() < deadline:
+        time.sleep(0.01)
 assert np.stack(results).tobytes() == expected
 assert engine.stats.recoveries == 1, engine.stats
 print("recovered")

@@ -1,6 +1,8 @@
 """Any array that holds a frame gives pipe-run's pixels."""
 
 import gc
+import itertools
+from unittest import mock
 
 import numpy as np
 import pyrapipe
@@ -158,6 +160,50 @@ class Views(PixelCase):
     def test_a_cropped_frame_of_planes(self):
         view = frame(dtype=np.uint8, shape=(HEIGHT * 3 // 2, 128))[:, :WIDTH]
         self.assert_same(*(pyrapipe.process(one, format="nv12") for one in (view, view.copy())))
+
+
+class LikeTheLast(PixelCase):
+    """Such frames take a shorter way, and may get the memory of a result that is gone."""
+
+    def setUp(self):
+        super().setUp()
+        self.engine = self.enterContext(pyrapipe.Engine(backend="cpu"))
+
+    def test_a_result_lasts_while_anything_refers_to_it(self):
+        for keep in np.asarray, np.transpose, memoryview, np.from_dlpack:
+            kept = [keep(self.engine.process(one)) for one in frames(6)]
+            for result, one in zip(kept, frames(6), strict=True):
+                self.assert_same(np.asarray(result), np.asarray(keep(pyrapipe.process(one))))
+
+    def test_what_was_done_to_a_result_does_not_come_back(self):
+        for name, value in ("shape", (WIDTH, HEIGHT)), ("dtype", np.int16), ("writeable", False):
+            for _ in range(4):
+                result = self.engine.process(frame())
+                self.assert_same(result, pyrapipe.process(frame()))
+                self.assertTrue(result.flags.writeable)
+                setattr(result.flags if name == "writeable" else result, name, value)
+                del result
+
+    def test_python_looks_only_at_the_first(self):
+        for shape, config in ((HEIGHT, WIDTH, 3), {}), ((69, WIDTH), {"format": "yuv420p"}):
+            given = frames(4, dtype=np.uint8, shape=shape)
+            expected = [pyrapipe.process(one, **config) for one in given]
+            with pyrapipe.Engine(backend="cpu", **config) as engine:
+                results = [engine.process(given[0])]
+                with mock.patch("pyrapipe._engine.Frame", side_effect=AssertionError):
+                    results += map(engine.process, given[1:3])
+                    results.append(engine.process(given[3], out=given[3]))
+            self.assert_same(results, expected)
+
+    def test_frames_and_outs_in_any_order(self):
+        expected, views = pyrapipe.process(frame()), len(list(arrangements(frame())))
+        for first, second in np.random.default_rng(1).integers(0, 2 * views, (300, 2)):
+            given, out = (
+                next(itertools.islice(arrangements(one), index, None), (None, one))[1]
+                for one, index in ((frame(), first), (frame(9), second))
+            )
+            result = self.engine.process(given, out=out if second % 3 else None)
+            np.testing.assert_array_equal(result, expected)
 
 
 class Refusals(PixelCase):

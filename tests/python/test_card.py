@@ -6,6 +6,7 @@ import os
 import unittest
 
 import numpy as np
+from harness import wait_until
 import pyrapipe
 
 from samples import HEIGHT, WIDTH, PixelCase, frame, frames
@@ -167,7 +168,7 @@ class Card(PixelCase):
         engine.inject("kill", frame=2)
         results = [engine.process(card.upload(one)) for one in frames(4)]
         self.assert_near(results, on_cpu(frames(4)))
-        self.assertEqual(engine.stats.recoveries, 1)
+        wait_until(lambda: engine.stats.recoveries == 1)  # the standby may win before the news
 
     def test_host_frames_on_the_card(self):
         engine = self.engine(backend="cuda")

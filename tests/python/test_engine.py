@@ -108,6 +108,7 @@ class Faults(PixelCase):
             wait_until(lambda: engine.stats.health == "running")
             os.kill(engine.stats.worker_pids[0], signal.SIGKILL)
             results += engine.stream(given[8:])
+            wait_until(lambda: engine.stats.recoveries == 2)
         self.assert_same(results, one_by_one("clean", given))
         self.assertEqual((engine.stats.recoveries, engine.stats.failed), (2, 0))
         self.assertEqual(log.records[0].levelname, "INFO")

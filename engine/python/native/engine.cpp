@@ -2,7 +2,7 @@
 
 #include "config.h"
 #include "events.h"
-#include "image.h"
+#include "usual.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -26,6 +26,7 @@ struct shared_device {
 struct open_engine {
     std::shared_ptr<event_box> events;
     std::shared_ptr<pyra_engine> engine;
+    std::shared_ptr<usual_frame> usual;
 };
 
 template <class Work>
@@ -59,7 +60,7 @@ void start(open_engine *self, const nb::dict &fields, const std::string &effects
     pyra_engine *engine = nullptr;
     call([&](pyra_error *error) { return pyra_open(&config, &engine, error); });
     const auto close = [events](pyra_engine *last) { without_gil([&] { pyra_close(last); }); };
-    new (self) open_engine{events, {engine, close}};
+    new (self) open_engine{events, {engine, close}, nullptr};
 }
 
 std::vector<const pyra_image *> pixels_of(const image_list &images)
@@ -85,6 +86,30 @@ void process(const open_engine &self, const image_list &inputs, const array_imag
                                           stream_of(*stream), nullptr, error)
                       : pyra_process_many(engine, pixels.data(), count, &output.pixels, error);
     });
+}
+
+void expect(open_engine &self, nb::handle input, const array_image &input_image, nb::handle output,
+            const array_image &output_image, const nb::object &make_result)
+{
+    self.usual = std::make_shared<usual_frame>(
+        usual_frame{{input, input_image}, {output, output_image}, make_result, {}});
+}
+
+/* Returns the result, or None where Python must look: at the arrays, or at events. */
+nb::object process_usual(const open_engine &self, nb::handle frame, nb::handle out)
+{
+    const std::shared_ptr<usual_frame> usual = self.usual;
+    held_array input, output;
+    if (!usual || !self.events->is_empty() || !usual->input.hold(frame, PyBUF_RECORDS_RO, input))
+        return nb::none();
+    nb::object result = out.is_none() ? usual->take_result(output)
+                        : usual->output.hold(out, PyBUF_RECORDS, output) ? nb::borrow(out)
+                                                                         : nb::none();
+    if (!result.is_none())
+        call_on(self, [&](pyra_engine *engine, pyra_error *error) {
+            return pyra_process(engine, &input.pixels, &output.pixels, error);
+        });
+    return result;
 }
 
 /* False where there is no room. */
@@ -251,9 +276,15 @@ void bind_engine(nb::module_ &module)
     nb::class_<shared_device>(module, "Device").def("__init__", open_device);
     nb::class_<open_engine>(module, "Engine")
         .def("__init__", start, any, any, any, optional)
-        .def("close", [](open_engine &self) { self.engine.reset(); })
+        .def("close",
+             [](open_engine &self) {
+                 self = {self.events, nullptr, nullptr};
+             })
         .def("take_events", [](const open_engine &self) { return self.events->take(); })
         .def("process", process, any, any, optional)
+        .def("expect", expect)
+        .def("expect_nothing", [](open_engine &self) { self.usual.reset(); })
+        .def("process_usual", process_usual, optional, optional)
         .def("submit", submit, any, any, any, optional)
         .def("receive", receive)
         .def("register", register_buffers)

@@ -19,6 +19,12 @@ class event_box
         self->events.push_back({*event, event->message});
     }
 
+    bool is_empty()
+    {
+        const std::lock_guard<std::mutex> guard(lock);
+        return events.empty();
+    }
+
     nb::list take()
     {
         nb::list taken;

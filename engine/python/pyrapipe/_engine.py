@@ -135,6 +135,9 @@ class Engine:
 
     def process(self, frame: Any, /, *, out: Any = None) -> Any:
         """Returns the frame's result, at its tick if there is a rate. `out` may be `frame`."""
+        link = self._link
+        if link is not None and (result := link.native.process_usual(frame, out)) is not None:
+            return result
         given = Frame(frame)
         return self._link_for(given).process(given, out)
 

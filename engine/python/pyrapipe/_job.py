@@ -1,10 +1,13 @@
 """One frame, from the caller's arrays to the images that the engine takes, and back."""
 
+from functools import partial
 from math import prod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _native
-from ._arrays import library_of
+from ._arrays import NUMPY, library_of
 from ._layout import Layout, layout_of
 
 
@@ -53,7 +56,7 @@ class Job:
         arrays = map(library.copy, frame.arrays, inputs) if must_copy else frame.arrays
         self.inputs = list(map(library.image, arrays, inputs))
         self.stream, self._stream_owner = library.stream(frame.device)
-        self._out = out
+        self._frame, self._layouts, self._out, self._result_shape = frame, inputs, out, output.shape
         self._target = None if out is None else self._check_out(frame, output)
         if self._target is not None and self._target.shape != output.shape:
             output = output._replace(shape=tuple(self._target.shape))
@@ -76,6 +79,13 @@ class Job:
         if frame.device is None and not target.flags.writeable:
             raise ValueError("out is read-only")
         return target
+
+    def expect_more(self, native: _native.Engine) -> None:
+        """Lets later frames that lie like this one pass Python by."""
+        (frame, *others), result = self._frame.arrays, self._result
+        if self._library is NUMPY and not others and NUMPY.is_image(frame, self._layouts[0]):
+            make_result = partial(np.empty, self._result_shape, result.dtype)
+            native.expect(frame, self.inputs[0], result, self.output, make_result)
 
     def finish(self) -> Any:
         if self._target is None:

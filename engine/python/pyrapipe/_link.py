@@ -162,6 +162,7 @@ class Link:
                     return self._process_in_steps(job)
                 self.native.process(job.inputs, job.output, job.stream)
                 self.readings = None
+                job.expect_more(self.native)
             return job.finish()
         finally:
             self.log_events()
@@ -179,6 +180,7 @@ class Link:
             with self._turn:
                 self._take_over()
                 self._open_stream = frames
+                self.native.expect_nothing()
             for result in itertools.chain(self._feed(frames, failures), self._drain()):
                 self.log_events()
                 yield result

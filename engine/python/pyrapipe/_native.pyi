@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 VERSION: str
@@ -36,6 +36,17 @@ class Engine:
     def close(self) -> None: ...
     def take_events(self) -> list[tuple[int, str, int, str]]: ...
     def process(self, inputs: Sequence[Image], output: Image, stream: int | None, /) -> None: ...
+    def expect(
+        self,
+        input: object,
+        input_image: Image,
+        output: object,
+        output_image: Image,
+        make_result: Callable[[], object],
+        /,
+    ) -> None: ...
+    def expect_nothing(self) -> None: ...
+    def process_usual(self, frame: object, out: object, /) -> Any: ...
     def submit(
         self, tag: int, inputs: Sequence[Image], output: Image, stream: int | None, /
     ) -> bool: ...
