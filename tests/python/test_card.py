@@ -6,8 +6,8 @@ import os
 import unittest
 
 import numpy as np
-from harness import wait_until
 import pyrapipe
+from harness import wait_until
 
 from samples import HEIGHT, WIDTH, PixelCase, frame, frames
 
