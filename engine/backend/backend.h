@@ -10,6 +10,7 @@
 #include "state_source.h"
 
 #define BACKEND_MAX_LANES 16
+#define CPU_ALIGN_BYTES 16 /* what malloc gives */
 #define MAX_HOST_SPANS (2 + PYRA_MAX_BUFFERS)
 
 /* For a plan that calibrates. A card keeps its copy of the table until the number changes. */
@@ -18,8 +19,8 @@ typedef struct job_calibration {
     uint64_t number; /* not 0 */
 } job_calibration;
 
-/* The buffers are 64-byte aligned, laid out as the plan says, and the back end's until `finish`
- * has returned for the job. It never writes the input. */
+/* The buffers are aligned to 64 bytes, or on the CPU to CPU_ALIGN_BYTES, laid out as the plan says,
+ * and the back end's until `finish` has returned for the job. It never writes the input. */
 typedef struct backend_job {
     uint64_t frame_number; /* for messages, and the seed of a drill */
     const void *input;

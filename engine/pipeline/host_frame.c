@@ -2,6 +2,7 @@
 #include "calls.h"
 #include "copies.h"
 #include "failure.h"
+#include "placement.h"
 
 #include <sched.h>
 
@@ -126,19 +127,47 @@ static byte_range range_of(const pyra_image *image)
     return all;
 }
 
-/* A result that is copied before its verdict may yet fail, and must not have cost the input. */
-static bool may_follow(const pyra_engine *engine, const pyra_image *const *inputs,
-                       const pyra_image *output)
+/* A result that is written before its verdict may yet fail, and must not have cost the input. */
+static bool may_write_early(const pyra_engine *engine, const pyra_image *const *inputs,
+                            const pyra_image *output)
 {
     const assembly *current = engine->assembly;
-    bool may = current->work.plan.output_bytes > SLICE_UNIT_BYTES && !engine->config.verify_every &&
-               !engine->drills.count;
+    bool may = !engine->config.verify_every && !engine->drills.count;
     const byte_range written = range_of(output);
     for (int i = 0; i < current->work.plan.input_count; i++) {
         const byte_range read = range_of(inputs[i]);
         may &= read.end <= written.begin || written.end <= read.begin;
     }
     return may;
+}
+
+/* Kernels read and write the padding of rows too, which in a caller's image may be other pixels. */
+static void *find_in_place(const pyra_image *const *images, const image_layout *layouts, int count)
+{
+    void *start = images[0]->data[0];
+    bool fits = (uintptr_t)start % CPU_ALIGN_BYTES == 0 &&
+                images_lie_at(images, layouts, count, (uintptr_t)start);
+    for (const image_layout *layout = layouts; layout < layouts + count; layout++)
+        for (int plane = 0; plane < pyra_format_describe(layout->format)->plane_count; plane++)
+            fits &= layout->stride_bytes[plane] ==
+                    pyra_plane_row_bytes(layout->format, plane, layout->width);
+    return fits ? start : NULL;
+}
+
+static frame_route choose_route(const pyra_engine *engine, const pyra_image *const *inputs,
+                                const pyra_image *output, bool on_cuda)
+{
+    const workload *work = &engine->assembly->work;
+    const frame_plan *plan = &work->plan;
+    const bool is_early = may_write_early(engine, inputs, output);
+    frame_route route = lent_memory_route(&work->memory.lent, plan, inputs);
+    route.is_sliced = on_cuda && is_early && plan->output_bytes > SLICE_UNIT_BYTES;
+    if (config_has_workers(&work->config)) /* one that has lost may outlast the call */
+        return route;
+    route.call_input = find_in_place(inputs, plan->inputs, plan->input_count);
+    if (is_early && engine->config.underrun != PYRA_UNDERRUN_REPEAT) /* repeats show the slot */
+        route.call_output = find_in_place(&output, &plan->output, 1);
+    return route;
 }
 
 /* Those who only stream have no use for these threads, and without them the copies still work. */
@@ -166,13 +195,12 @@ static pyra_status run_on_host(pyra_engine *engine, const pyra_image *const *inp
     host_frame frame = {engine, work, flow_next_number(&engine->flow), lent->slot, NO_SLOT};
     const bool on_cuda = supervisor_has_cuda(engine->supervisor) &&
                          supervisor_health(engine->supervisor) != PYRA_HEALTH_DEGRADED;
-    frame_route route = lent_memory_route(&work->memory.lent, &work->plan, inputs);
-    route.is_sliced = on_cuda && may_follow(engine, inputs, output);
+    const frame_route route = choose_route(engine, inputs, output, on_cuda);
     if (on_cuda)
         supervisor_rouse(engine->supervisor);
     engine_unlock(engine);
-    team *copiers = find_copiers(engine);
-    if (route.input == OWN_BUFFER)
+    team *copiers = route.call_input && route.call_output ? NULL : find_copiers(engine);
+    if (route.input == OWN_BUFFER && !route.call_input)
         copy_in(copiers, &work->plan, inputs, frame_memory_input(&work->memory, frame.input),
                 on_cuda ? preload : NULL, &frame);
     engine_lock(engine);
@@ -190,7 +218,8 @@ static pyra_status run_on_host(pyra_engine *engine, const pyra_image *const *inp
         copied_bytes = 0;
     frame.output = lent->slot;
     engine_unlock(engine);
-    copy_out(copiers, &work->plan, output, copied_bytes, whole_result, &frame);
+    if (!route.call_output)
+        copy_out(copiers, &work->plan, output, copied_bytes, whole_result, &frame);
     engine_lock(engine);
     engine_end_loan(engine, lent);
     return PYRA_OK;

@@ -72,6 +72,16 @@ static pyra_status set_up(service *self, const runner_request *message, const fr
     return answer_send(self->options->socket, answer, text) ? PYRA_OK : PYRA_END;
 }
 
+static const void *find_input(const workload *work, const runner_request *message)
+{
+    const frame_route *route = &message->route;
+    if (route->call_input)
+        return route->call_input;
+    return route->input && route->mode == DEVICE_NONE
+               ? lent_memory_reach(&work->memory.lent, *route, work->plan.input_bytes)
+               : frame_memory_input(&work->memory, message->input);
+}
+
 static pyra_status run_job(service *self, const runner_request *message, const frame_files *files,
                            pyra_error *error)
 {
@@ -85,10 +95,7 @@ static pyra_status run_job(service *self, const runner_request *message, const f
         for (;;)
             pause();
     const frame_route *route = &message->route;
-    const void *input =
-        route->input && route->mode == DEVICE_NONE
-            ? lent_memory_reach(&memory->lent, *route, station->work->plan.input_bytes)
-            : frame_memory_input(memory, message->input);
+    const void *input = find_input(station->work, message);
     if (!input)
         return FAIL(error, PYRA_ERROR_STATE, "the frame lies in no buffer that was lent");
     const slice_gauge gauge = {frame_memory_gauge(memory, message->input),
@@ -97,7 +104,9 @@ static pyra_status run_job(service *self, const runner_request *message, const f
                              .input = input,
                              .constants = frame_memory_constants(memory, message->input),
                              .calibration = frame_memory_calibration(memory, message->input),
-                             .output = frame_memory_output(memory, message->output),
+                             .output = route->call_output
+                                           ? route->call_output
+                                           : frame_memory_output(memory, message->output),
                              .restart_state = message->restart_state != 0,
                              .verify = message->verify && station->work->config.verify_every > 0,
                              .drill = (pyra_drill)message->drill,

@@ -216,9 +216,9 @@ PYRA_API pyra_status pyra_calibrate(pyra_engine *engine, const pyra_image *dark,
                                     const pyra_image *flat, const pyra_image *defects,
                                     pyra_error *error);
 
-/* Copies a frame in, waits for its tick and its result, and copies that out. `output` may be
- * `input`; any other may be partly written after PYRA_ERROR_DEVICE. PYRA_ERROR_STATE while streamed
- * frames are in the engine. */
+/* Waits for the frame's tick, and returns when its result is in `output`. That may be `input`; any
+ * other may be partly written after PYRA_ERROR_DEVICE. PYRA_ERROR_STATE while streamed frames are
+ * in the engine. */
 PYRA_API pyra_status pyra_process(pyra_engine *engine, const pyra_image *input,
                                   const pyra_image *output, pyra_error *error);
 PYRA_API pyra_status pyra_process_many(pyra_engine *engine, const pyra_image *const *inputs,

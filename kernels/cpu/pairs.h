@@ -12,8 +12,9 @@ typedef struct pyra_pairs {
     pyra_value even, odd;
 } pyra_pairs;
 
-typedef uint16_t pyra_words __attribute__((vector_size(2 * PYRA_LANES)));
-typedef uint32_t pyra_double_words __attribute__((vector_size(4 * PYRA_LANES)));
+/* A caller's own rows are less aligned than a vector. */
+typedef uint16_t pyra_words __attribute__((vector_size(2 * PYRA_LANES), aligned(2)));
+typedef uint32_t pyra_double_words __attribute__((vector_size(4 * PYRA_LANES), aligned(2)));
 
 #define PYRA_EXPAND_ODD(taps, before, after) (2 * (taps).inner * ((before) + (after)))
 
@@ -22,7 +23,8 @@ typedef uint32_t pyra_double_words __attribute__((vector_size(4 * PYRA_LANES)));
 #define PYRA_WOVEN_FIRST(lane) ((lane) / 2 + (lane) % 2 * PYRA_LANES)
 #define PYRA_WOVEN_SECOND(lane) (PYRA_WOVEN_FIRST(lane) + PYRA_LANES / 2)
 
-/* Rows of integers always have room for the second vector, because they are whole cache lines. */
+/* Rows of integers always have room for the second vector, because they are as long as whole
+ * cache lines. */
 PYRA_INLINE int pyra_has_room_for_floats(ptrdiff_t x, int width)
 {
     return 2 * PYRA_LANES <= PYRA_ROW_ALIGN_PIXELS || x + PYRA_LANES < width;

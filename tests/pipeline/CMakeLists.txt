@@ -15,6 +15,7 @@ endfunction()
 foreach(subject allocation api buffers copies delay flow fork limits reconfigure stream time)
     pyra_add_test(pipeline-${subject} SOURCES ${subject}.c USES engine-rig)
 endforeach()
+pyra_add_test(pipeline-in-place SOURCES in_place.c USES engine-rig)
 target_link_options(test-pipeline-fork PRIVATE LINKER:--wrap=posix_spawn)
 
 pyra_add_test(pipeline-sensor SOURCES sensor.c ../supervisor/driver.c USES engine-rig)
