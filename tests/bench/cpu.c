@@ -1,7 +1,7 @@
-/* The CPU back end: the median time of a frame, over 8 rotating frames. A result that differs from
- * the reference is not reported.
+/* pyra_process on the CPU: the median time of a call, over 8 rotating frames. A result that differs
+ * from the reference is not reported.
  *
- *     bench-cpu [FILTER [THREADS [TIER]]]     without THREADS: 1, 2, 4 ... up to the cores
+ *     bench-cpu [FILTER [THREADS]]     without THREADS: 1, 2, 4 ... up to the cores
  */
 #include "jobs.h"
 
@@ -28,17 +28,28 @@ static const bench_job jobs[] = {
     {"display", 1920, 1080, PYRA_FORMAT_GRAY16, 1},
 };
 
-static double median_ms(rig *self, char *const inputs[FRAMES])
+static double time_call_ms(pyra_engine *engine, const rig *self, char *input)
 {
-    char *const own_input = self->input_buffer;
+    pyra_image images[PYRA_MAX_INPUTS];
+    const pyra_image *inputs[PYRA_MAX_INPUTS];
+    for (int i = 0; i < self->plan.input_count; i++) {
+        images[i] = layout_image(&self->plan.inputs[i], input);
+        inputs[i] = &images[i];
+    }
+    pyra_error error;
+    const int64_t began_ns = monotonic_ns();
+    rig_require(pyra_process_many(engine, inputs, self->plan.input_count, &self->output, &error),
+                &error);
+    return (double)(monotonic_ns() - began_ns) / NS_PER_MS;
+}
+
+static double median_ms(pyra_engine *engine, const rig *self, char *const inputs[FRAMES])
+{
     double times_ms[MAX_RUNS];
     size_t runs = 0;
     const int64_t enough_ns = monotonic_ns() + NS_PER_S / 2;
-    for (; runs < MAX_RUNS && (runs <= FRAMES || monotonic_ns() < enough_ns); runs++) {
-        self->input_buffer = inputs[runs % FRAMES];
-        times_ms[runs] = (double)rig_run(self, (backend_job){0}).compute_ns / NS_PER_MS;
-    }
-    self->input_buffer = own_input;
+    for (; runs < MAX_RUNS && (runs <= FRAMES || monotonic_ns() < enough_ns); runs++)
+        times_ms[runs] = time_call_ms(engine, self, inputs[runs % FRAMES]);
     return median(times_ms, runs);
 }
 
@@ -53,14 +64,20 @@ static void time_job(const bench_job *job, const char *name, int fewest_threads,
     }
     const picture expected = rig_expect(self);
     for (int threads = fewest_threads; threads <= most_threads; threads *= 2) {
-        self->config.threads = threads;
-        rig_run(self, (backend_job){0});
+        pyra_config config = self->config;
+        config.size = sizeof config;
+        config.backend = PYRA_BACKEND_CPU;
+        config.threads = threads;
+        pyra_engine *engine = NULL;
         pyra_error error;
+        rig_require(pyra_open(&config, &engine, &error), &error);
+        time_call_ms(engine, self, self->input_buffer);
         if (!is_as_expected(expected, self, 1))
             rig_require(FAIL(&error, PYRA_ERROR_DEVICE, "%s is not the reference's", name), &error);
-        printf("%-32s %7.3f ms   %s\n", name, median_ms(self, inputs), self->backend->description);
-        self->backend->close(self->backend);
-        self->backend = NULL;
+        pyra_stats stats = {.size = sizeof stats};
+        rig_require(pyra_get_stats(engine, &stats, &error), &error);
+        printf("%-32s %7.3f ms   %s\n", name, median_ms(engine, self, inputs), stats.hardware);
+        pyra_close(engine);
     }
     for (int i = 0; i < FRAMES; i++)
         free(inputs[i]);
@@ -69,7 +86,7 @@ static void time_job(const bench_job *job, const char *name, int fewest_threads,
 
 int main(int argc, char **argv)
 {
-    if (!rig_use(argc > 3 ? argv[3] : cpu_tier_find(NULL)->name, NULL))
+    if (!rig_use(cpu_tier_find(NULL)->name, NULL))
         return 77;
     const int threads = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {

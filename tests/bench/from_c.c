@@ -1,4 +1,4 @@
-/* The side of from_python.py that a program in C would be: it times its own calls. */
+/* The side of the benchmarks in Python that a program in C would be: it times its own calls. */
 #include "clock.h"
 
 #include <pyrapipe/buffers.h>

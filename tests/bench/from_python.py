@@ -6,7 +6,6 @@ each of several pairs of engines, because an engine's place in memory changes it
 PyTorch and a card, tensors are timed beside torch.compile, by the wall clock of a loop.
 """
 
-import ctypes
 import importlib.util
 import sys
 import time
@@ -14,27 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pyrapipe
-from peers import LIMIT, Job
+from peers import LIMIT, FromC, Job
 
-PAIRS, TURNS, ROUNDS = 5, 120, 7
-
-
-class FromC:
-    def __init__(self, build, shape, backend):
-        self.library = ctypes.CDLL(build / "bin/bench-from-c.so")
-        self.library.open_engine.restype = ctypes.c_void_p
-        self.library.time_frame_ns.restype = ctypes.c_int64
-        self.engine = ctypes.c_void_p(self.library.open_engine(*shape[::-1], backend == "cuda"))
-        if not self.engine:
-            sys.exit(f"the engine on {backend} does not open from C")
-
-    def time_ns(self, frame, out):
-        if (time_ns := self.library.time_frame_ns(self.engine, frame.ctypes, out.ctypes)) < 0:
-            sys.exit("a frame failed from C")
-        return time_ns
-
-    def close(self):
-        self.library.pyra_close(self.engine)
+PAIRS, TURNS, ROUNDS = 9, 120, 7
 
 
 def wall_ns(work, *arguments, **keywords):

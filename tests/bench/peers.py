@@ -10,7 +10,7 @@ Exits with 77 where the library or the card is missing.
 """
 
 import argparse
-import re
+import ctypes
 import subprocess
 import sys
 import time
@@ -26,6 +26,7 @@ except ImportError as missing:
 
 SIZES = [(1920, 1080), (3840, 2160)]
 LEVELS = 8
+TURNS = 21
 LIMIT = 0.02 * 65535  # detail's default, in the samples' own units, which spares any scaling
 
 
@@ -53,6 +54,26 @@ class Job:
 
     def report(self, figure, what):
         print(f"{self.name:32} {figure}   {what}", flush=True)
+
+
+class FromC:
+    """`detail` through pyra_process, on one thread."""
+
+    def __init__(self, build, shape, backend):
+        self.library = ctypes.CDLL(build / "bin/bench-from-c.so")
+        self.library.open_engine.restype = ctypes.c_void_p
+        self.library.time_frame_ns.restype = ctypes.c_int64
+        self.engine = ctypes.c_void_p(self.library.open_engine(*shape[::-1], backend == "cuda"))
+        if not self.engine:
+            sys.exit(f"the engine on {backend} does not open from C")
+
+    def time_ns(self, frame, out):
+        if (time_ns := self.library.time_frame_ns(self.engine, frame.ctypes, out.ctypes)) < 0:
+            sys.exit("a frame failed from C")
+        return time_ns
+
+    def close(self):
+        self.library.pyra_close(self.engine)
 
 
 class OpenCvDetail:
@@ -103,12 +124,34 @@ class OpenCvDetail:
 
 
 def median_ms(work, frames):
-    times_ms, enough = [], time.perf_counter() + 0.7
-    while len(times_ms) <= len(frames) or time.perf_counter() < enough:
+    times_ms = []
+    for frame in frames * 2:
         started = time.perf_counter()
-        work(frames[len(times_ms) % len(frames)])
+        work(frame)
         times_ms.append(1000 * (time.perf_counter() - started))
     return np.median(times_ms)
+
+
+def time_opencv_job(build, cv2, job):
+    """The three take turns, because a shared machine's speed drifts."""
+    peer, own = OpenCvDetail(cv2, job.shapes), FromC(build, job.expected.shape, "cpu")
+    out = np.zeros_like(job.expected)
+    for frame in job.frames[-2:]:
+        peer.whole(frame)
+        own.time_ns(frame, out)
+    job.check(peer.output)
+    job.check(out)
+    ways = (
+        (lambda frame: own.time_ns(frame, out), job.frames),
+        (peer.whole, job.frames),
+        (peer.filters, [frame.astype(np.float32) for frame in job.frames]),
+    )
+    own_ms, *peers_ms = np.transpose([[median_ms(*way) for way in ways] for _ in range(TURNS)])
+    own.close()
+    job.report(f"{np.median(own_ms):7.3f} ms", "pyra_process on one thread")
+    for what, peer_ms in zip(("whole effect", "filters alone"), peers_ms, strict=True):
+        ratio = np.median(peer_ms / own_ms)
+        job.report(f"{np.median(peer_ms):7.3f} ms", f"OpenCV, {what}: {ratio:.2f} times that")
 
 
 def time_opencv(build):
@@ -117,21 +160,7 @@ def time_opencv(build):
     cv2.setNumThreads(1)
     print(f"OpenCV {cv2.__version__} on one thread, in float32, with buffers allocated beforehand")
     for size in SIZES:
-        job = Job(build, *size, count=8)
-        peer = OpenCvDetail(cv2, job.shapes)
-        for frame in job.frames[-2:]:
-            peer.whole(frame)
-        job.check(peer.output)
-        lines = subprocess.check_output([build / "bin/bench-cpu", job.name, "1"], text=True)
-        own_ms = float(re.search(rf"^{job.name} +([\d.]+) ms", lines, re.MULTILINE)[1])
-        job.report(f"{own_ms:7.3f} ms", "pyrapipe on one thread, whole effect")
-        floats = [frame.astype(np.float32) for frame in job.frames]
-        for what, work, frames in (
-            ("whole effect", peer.whole, job.frames),
-            ("filters alone", peer.filters, floats),
-        ):
-            peer_ms = median_ms(work, frames)
-            job.report(f"{peer_ms:7.3f} ms", f"OpenCV, {what}: {peer_ms / own_ms:.2f} times that")
+        time_opencv_job(build, cv2, Job(build, *size, count=8))
     return 0
 
 
