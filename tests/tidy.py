@@ -36,6 +36,12 @@ def compiled_by(job: Job) -> set[Path]:
     return {Path(name).resolve() for name in (source, *effects)}
 
 
+def is_repeat(job: Job) -> bool:
+    """An effect's source is the same for each tier, so one effect shows the SDK's wider ones."""
+    effects = {path.name for path in compiled_by(job)} - {Path(job[0]).name}
+    return bool(effects - {"clean.c"}) and any(flag.startswith("-mavx") for flag in job[1])
+
+
 def tidy(job: Job) -> list[str]:
     """The findings, each with its notes."""
     source, flags = job
@@ -52,7 +58,7 @@ def main(build: str, *names: str) -> int:
     sources = {Path(name).resolve() for name in names if name.endswith((".c", ".cpp"))}
     entries = json.loads(Path(build, "compile_commands.json").read_text())
     known = {(entry["file"], meaningful_flags(entry["command"])) for entry in entries}
-    jobs = {job for job in known if compiled_by(job) & sources}
+    jobs = {job for job in known if compiled_by(job) & sources and not is_repeat(job)}
     for source in sorted(sources.difference(*map(compiled_by, jobs))):
         print(f"clang-tidy skips {os.path.relpath(source)}, which {build}/ does not compile")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

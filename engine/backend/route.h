@@ -23,9 +23,6 @@ typedef struct frame_route {
     int32_t worker;        /* whose output of the berth */
     uint32_t is_sliced;    /* the host follows its download */
     uint64_t lent_offset_bytes;
-    /* Or NULL. The images of a pyra_process itself, for an engine that has only its cover. */
-    const void *call_input;
-    void *call_output;
 } frame_route;
 
 #endif

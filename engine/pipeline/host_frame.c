@@ -2,7 +2,7 @@
 #include "calls.h"
 #include "copies.h"
 #include "failure.h"
-#include "placement.h"
+#include "in_place.h"
 
 #include <sched.h>
 
@@ -109,67 +109,6 @@ static const void *whole_result(void *user, size_t end_bytes)
     return frame_memory_output(&frame->work->memory, frame->output);
 }
 
-typedef struct byte_range {
-    uintptr_t begin, end;
-} byte_range;
-
-static byte_range range_of(const pyra_image *image)
-{
-    byte_range all = {UINTPTR_MAX, 0};
-    for (int plane = 0; plane < pyra_format_describe(image->format)->plane_count; plane++) {
-        const ptrdiff_t last_row = pyra_plane_rows(image->format, plane, image->height) - 1;
-        const uintptr_t top = (uintptr_t)image->data[plane];
-        const uintptr_t bottom = top + (uintptr_t)(last_row * image->stride_bytes[plane]);
-        const size_t row_bytes = pyra_plane_row_bytes(image->format, plane, image->width);
-        all.begin = SMALLER(all.begin, SMALLER(top, bottom));
-        all.end = LARGER(all.end, LARGER(top, bottom) + row_bytes);
-    }
-    return all;
-}
-
-/* A result that is written before its verdict may yet fail, and must not have cost the input. */
-static bool may_write_early(const pyra_engine *engine, const pyra_image *const *inputs,
-                            const pyra_image *output)
-{
-    const assembly *current = engine->assembly;
-    bool may = !engine->config.verify_every && !engine->drills.count;
-    const byte_range written = range_of(output);
-    for (int i = 0; i < current->work.plan.input_count; i++) {
-        const byte_range read = range_of(inputs[i]);
-        may &= read.end <= written.begin || written.end <= read.begin;
-    }
-    return may;
-}
-
-/* Kernels read and write the padding of rows too, which in a caller's image may be other pixels. */
-static void *find_in_place(const pyra_image *const *images, const image_layout *layouts, int count)
-{
-    void *start = images[0]->data[0];
-    bool fits = (uintptr_t)start % CPU_ALIGN_BYTES == 0 &&
-                images_lie_at(images, layouts, count, (uintptr_t)start);
-    for (const image_layout *layout = layouts; layout < layouts + count; layout++)
-        for (int plane = 0; plane < pyra_format_describe(layout->format)->plane_count; plane++)
-            fits &= layout->stride_bytes[plane] ==
-                    pyra_plane_row_bytes(layout->format, plane, layout->width);
-    return fits ? start : NULL;
-}
-
-static frame_route choose_route(const pyra_engine *engine, const pyra_image *const *inputs,
-                                const pyra_image *output, bool on_cuda)
-{
-    const workload *work = &engine->assembly->work;
-    const frame_plan *plan = &work->plan;
-    const bool is_early = may_write_early(engine, inputs, output);
-    frame_route route = lent_memory_route(&work->memory.lent, plan, inputs);
-    route.is_sliced = on_cuda && is_early && plan->output_bytes > SLICE_UNIT_BYTES;
-    if (config_has_workers(&work->config)) /* one that has lost may outlast the call */
-        return route;
-    route.call_input = find_in_place(inputs, plan->inputs, plan->input_count);
-    if (is_early && engine->config.underrun != PYRA_UNDERRUN_REPEAT) /* repeats show the slot */
-        route.call_output = find_in_place(&output, &plan->output, 1);
-    return route;
-}
-
 /* Those who only stream have no use for these threads, and without them the copies still work. */
 static team *find_copiers(pyra_engine *engine)
 {
@@ -195,12 +134,15 @@ static pyra_status run_on_host(pyra_engine *engine, const pyra_image *const *inp
     host_frame frame = {engine, work, flow_next_number(&engine->flow), lent->slot, NO_SLOT};
     const bool on_cuda = supervisor_has_cuda(engine->supervisor) &&
                          supervisor_health(engine->supervisor) != PYRA_HEALTH_DEGRADED;
-    const frame_route route = choose_route(engine, inputs, output, on_cuda);
+    frame_route route = lent_memory_route(&work->memory.lent, &work->plan, inputs);
+    route.is_sliced = on_cuda && work->plan.output_bytes > SLICE_UNIT_BYTES &&
+                      may_write_early(engine, inputs, output);
+    const call_images *call = &work->memory.call;
     if (on_cuda)
         supervisor_rouse(engine->supervisor);
     engine_unlock(engine);
-    team *copiers = route.call_input && route.call_output ? NULL : find_copiers(engine);
-    if (route.input == OWN_BUFFER && !route.call_input)
+    team *copiers = call->input && call->output ? NULL : find_copiers(engine);
+    if (route.input == OWN_BUFFER && !call->input)
         copy_in(copiers, &work->plan, inputs, frame_memory_input(&work->memory, frame.input),
                 on_cuda ? preload : NULL, &frame);
     engine_lock(engine);
@@ -218,7 +160,7 @@ static pyra_status run_on_host(pyra_engine *engine, const pyra_image *const *inp
         copied_bytes = 0;
     frame.output = lent->slot;
     engine_unlock(engine);
-    if (!route.call_output)
+    if (!call->output)
         copy_out(copiers, &work->plan, output, copied_bytes, whole_result, &frame);
     engine_lock(engine);
     engine_end_loan(engine, lent);
@@ -230,7 +172,10 @@ pyra_status pyra_process_many(pyra_engine *engine, const pyra_image *const *inpu
 {
     RETURN_IF_FAILED(engine_admit(engine, "pyra_process", error));
     RETURN_IF_FAILED(one_frame_begin(engine, inputs, input_count, output, error));
+    call_images *call = &engine->assembly->work.memory.call;
+    *call = choose_call_images(engine, inputs, output);
     const pyra_status status = run_on_host(engine, inputs, output, error);
+    *call = (call_images){0};
     one_frame_end(engine);
     return status;
 }

@@ -24,6 +24,13 @@ typedef struct frame_files {
     int at[1 + PYRA_MAX_BUFFERS];
 } frame_files;
 
+/* The caller's own images, which stand for the slots while a pyra_process lasts. Either may be
+ * NULL. An engine with workers has none. */
+typedef struct call_images {
+    const void *input;
+    void *output;
+} call_images;
+
 typedef struct frame_memory {
     frame_counts counts;
     size_t constants_offset_bytes; /* in an input slot, after the pixels and the gauge */
@@ -34,6 +41,7 @@ typedef struct frame_memory {
     uint8_t *shared, *reserve, *cells;
     int file; /* -1 without workers */
     lent_memory lent;
+    call_images call;
 } frame_memory;
 
 /* Sizes only: it owns nothing until one of the next two succeeds. */

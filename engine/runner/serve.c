@@ -75,11 +75,10 @@ static pyra_status set_up(service *self, const runner_request *message, const fr
 static const void *find_input(const workload *work, const runner_request *message)
 {
     const frame_route *route = &message->route;
-    if (route->call_input)
-        return route->call_input;
-    return route->input && route->mode == DEVICE_NONE
-               ? lent_memory_reach(&work->memory.lent, *route, work->plan.input_bytes)
-               : frame_memory_input(&work->memory, message->input);
+    if (route->input && route->mode == DEVICE_NONE)
+        return lent_memory_reach(&work->memory.lent, *route, work->plan.input_bytes);
+    return work->memory.call.input ? work->memory.call.input
+                                   : frame_memory_input(&work->memory, message->input);
 }
 
 static pyra_status run_job(service *self, const runner_request *message, const frame_files *files,
@@ -96,6 +95,8 @@ static pyra_status run_job(service *self, const runner_request *message, const f
             pause();
     const frame_route *route = &message->route;
     const void *input = find_input(station->work, message);
+    void *output =
+        memory->call.output ? memory->call.output : frame_memory_output(memory, message->output);
     if (!input)
         return FAIL(error, PYRA_ERROR_STATE, "the frame lies in no buffer that was lent");
     const slice_gauge gauge = {frame_memory_gauge(memory, message->input),
@@ -104,9 +105,7 @@ static pyra_status run_job(service *self, const runner_request *message, const f
                              .input = input,
                              .constants = frame_memory_constants(memory, message->input),
                              .calibration = frame_memory_calibration(memory, message->input),
-                             .output = route->call_output
-                                           ? route->call_output
-                                           : frame_memory_output(memory, message->output),
+                             .output = output,
                              .restart_state = message->restart_state != 0,
                              .verify = message->verify && station->work->config.verify_every > 0,
                              .drill = (pyra_drill)message->drill,

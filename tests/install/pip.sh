@@ -10,8 +10,8 @@ commit_source
 url=git+file://$scratch/source@$(git -C source rev-parse HEAD)
 quietly python3 -m venv from-git
 quietly python3 -m venv from-wheel
-quietly from-git/bin/pip install "$url"
-quietly from-git/bin/pip wheel --no-deps --wheel-dir wheels "$url"
+quietly from-git/bin/pip install "pyrapipe @ $url"
+quietly from-git/bin/pip wheel --no-deps --wheel-dir wheels "pyrapipe @ $url"
 quietly from-wheel/bin/pip install wheels/pyrapipe-*.whl
 rm -rf source cache
 

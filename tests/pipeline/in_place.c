@@ -117,6 +117,37 @@ static void the_pixels_beside_a_crop_stay(void **state)
     pyra_close(engine);
 }
 
+static void two_mappings_of_a_frame_are_one_frame(void **state)
+{
+    (void)state;
+    pyra_config config = small_config(PYRA_ISOLATION_NONE, NULL);
+    config.width = WIDTH;
+    config.height = 2048;
+    config.threads = 2;
+    config.effects = "denoise";
+    const pyra_image apart = allocate_image(WIDTH, config.height, config.format);
+    const size_t bytes = sizeof(uint16_t) * WIDTH * (size_t)config.height;
+    const int file = memfd_create("frame", MFD_CLOEXEC);
+    assert_int_equal(ftruncate(file, (off_t)bytes), 0);
+    pyra_image input = apart, output = apart;
+    input.data[0] = mmap(NULL, bytes, PROT_READ, MAP_SHARED, file, 0);
+    output.data[0] = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    pyra_engine *engines[] = {open_engine(&config), open_engine(&config)};
+    for (uint64_t number = 0; number < 4; number++) {
+        fill_frame(&output, number);
+        pyra_error error;
+        require(pyra_process(engines[0], &input, &apart, &error), &error);
+        require(pyra_process(engines[1], &input, &output, &error), &error);
+        assert_memory_equal(output.data[0], apart.data[0], bytes);
+    }
+    pyra_close(engines[0]);
+    pyra_close(engines[1]);
+    munmap(input.data[0], bytes);
+    munmap(output.data[0], bytes);
+    close(file);
+    free(apart.data[0]);
+}
+
 /* Frames this large get threads for their copies, which shows whether there are any. */
 static bool is_copied(pyra_config config, size_t gap_bytes, bool is_one_image)
 {
@@ -144,14 +175,9 @@ static void frames_are_copied_only_for_a_reason(void **state)
     assert_true(is_copied(plain, 2, false));
     assert_true(is_copied(plain, 16, true));
     assert_true(is_copied(small_config(PYRA_ISOLATION_PROCESS, NULL), 16, false));
-    pyra_config verified = plain, repeating = plain;
+    pyra_config verified = plain;
     verified.verify_every = 1;
     assert_true(is_copied(verified, 16, false));
-    repeating.rate_num = 1000;
-    repeating.rate_den = 1;
-    repeating.timing = PYRA_TIMING_LIVE;
-    repeating.underrun = PYRA_UNDERRUN_REPEAT;
-    assert_true(is_copied(repeating, 16, false));
 }
 
 int main(void)
@@ -159,6 +185,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_format_gives_the_copied_pixels),
         cmocka_unit_test(the_pixels_beside_a_crop_stay),
+        cmocka_unit_test(two_mappings_of_a_frame_are_one_frame),
         cmocka_unit_test(frames_are_copied_only_for_a_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
