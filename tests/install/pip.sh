@@ -7,11 +7,11 @@ export PIP_CACHE_DIR=$scratch/cache # pip keeps what it builds of a commit, so o
 export CMAKE_ARGS=-DPYRAPIPE_NVCC=
 
 commit_source
-url=git+file://$scratch/source@$(git -C source rev-parse HEAD)
+url=git+file://$scratch/source@$(git -C source rev-parse HEAD)#egg=pyrapipe # the cache is searched by name
 quietly python3 -m venv from-git
 quietly python3 -m venv from-wheel
-quietly from-git/bin/pip install "pyrapipe @ $url"
-quietly from-git/bin/pip wheel --no-deps --wheel-dir wheels "pyrapipe @ $url"
+quietly from-git/bin/pip install "$url"
+quietly from-git/bin/pip wheel --no-deps --wheel-dir wheels "$url"
 quietly from-wheel/bin/pip install wheels/pyrapipe-*.whl
 rm -rf source cache
 
