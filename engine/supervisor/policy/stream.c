@@ -312,12 +312,17 @@ static void accept_result(policy_stream *self, int winner, const stream_attempt 
 
 /* Rises fast, so that frames that have become slow stop being replayed, but by no more than double,
  * so that one stall does not blunt the reaction to the next. A frame that has outlasted the hang
- * timeout is believed at once, because doubting it costs a worker. */
-static void learn_time(const policy_stream *self, int64_t *usual_ns, int64_t elapsed_ns)
+ * timeout is believed at once, because doubting it costs a worker, unless the other worker has
+ * shown its own time meanwhile. */
+static void learn_time(policy_stream *self, int index, int rung, int64_t now_ns)
 {
+    int64_t *usual_ns =
+        index == COVER ? &self->work.cover_usual_ns[rung] : &self->work.worker_usual_ns;
+    const int64_t began_ns = self->runners[index].since_ns, elapsed_ns = now_ns - began_ns;
+    const bool was_outrun = index != COVER && self->worker_timed_ns > began_ns;
     if (elapsed_ns <= *usual_ns)
         *usual_ns -= (*usual_ns - elapsed_ns) / 8;
-    else if (elapsed_ns > self->card->rules.hang_timeout_ns)
+    else if (elapsed_ns > self->card->rules.hang_timeout_ns && !was_outrun)
         *usual_ns = elapsed_ns;
     else
         *usual_ns = SMALLER(elapsed_ns, 2 * *usual_ns + NS_PER_MS / 4);
@@ -330,10 +335,7 @@ void stream_end_attempt(policy_stream *self, int index, const runner_answer *don
     memmove(queue->attempts, queue->attempts + 1, (size_t)--queue->count * sizeof ended);
     queue->follows_caller = ended.is_only_queued;
     if (!ended.is_untimed && !ended.regains_memory)
-        learn_time(self,
-                   index == COVER ? &self->work.cover_usual_ns[ended.rung]
-                                  : &self->work.worker_usual_ns,
-                   now_ns - self->runners[index].since_ns);
+        learn_time(self, index, ended.rung, now_ns);
     self->runners[index].since_ns = now_ns;
     if (index != COVER)
         self->worker_timed_ns = now_ns;

@@ -445,6 +445,26 @@ static void a_suspended_host_blames_no_worker(void **state)
     assert_in_range(solo->stream.work.worker_usual_ns, MS, 3 * MS);
 }
 
+static fate stalls_and_then_hangs(world *self, int index, const runner_request *message)
+{
+    if (message->kind != REQUEST_JOB)
+        return healthy(self, index, message);
+    if (index == 1 && message->frame_number == 26)
+        return (fate){HANGS, 0};
+    return (fate){WORKS, index == 0 && message->frame_number == 20 ? 900 * MS : 100 * MS};
+}
+
+/* It outlasts the hang timeout, but not ten usual frames, so its worker lives to tell the time. */
+static void a_stall_that_the_standby_outran_is_not_taken_for_usual(void **state)
+{
+    (void)state;
+    open_scene(false, stalls_and_then_hangs);
+    for (int frame = 0; frame < 30; frame++)
+        world_run(&scene, 1);
+    assert_in_range(solo->worst_latency_ns, 500 * MS, 1000 * MS);
+    world_close(&scene);
+}
+
 static fate hangs_in_checks(world *self, int index, const runner_request *message)
 {
     return index == 1 && message->kind == REQUEST_CHECK ? (fate){HANGS, 0}
@@ -470,6 +490,7 @@ int main(void)
         cmocka_unit_test(jitter_does_not_restart_effect_state),
         cmocka_unit_test(a_heavy_frame_is_replayed_while_it_can_still_be_on_time),
         cmocka_unit_test(slow_frames_start_no_storm),
+        cmocka_unit_test(a_stall_that_the_standby_outran_is_not_taken_for_usual),
         cmocka_unit_test(a_frame_that_kills_two_workers_goes_to_the_cpu),
         cmocka_unit_test(a_lost_card_degrades_and_is_tried_slowly_until_it_returns),
         cmocka_unit_test(the_budget_allows_one_restart_a_second),
