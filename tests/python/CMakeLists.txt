@@ -19,6 +19,7 @@ endforeach()
 if(TARGET stand-in)
     pyra_add_python_test(gpu-torch test_card.py CARD_LIBRARY=torch)
     pyra_add_python_test(gpu-cupy test_card.py CARD_LIBRARY=cupy)
+    set_tests_properties(python-gpu-torch python-gpu-cupy PROPERTIES RUN_SERIAL ON)
     list(GET PYRAPIPE_CHOSEN_ARCHITECTURES -1 newest)
     pyra_add_python_test(card-rehearsal test_card.py CARD_LIBRARY=stand-in
                          LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand-in> STAND_IN_ARCHITECTURE=${newest})

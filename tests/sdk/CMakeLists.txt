@@ -15,6 +15,7 @@ foreach(backend cpu gpu)
     add_test(NAME sdk-${backend} COMMAND test-sdk ${backend})
     set_tests_properties(sdk-${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+set_tests_properties(sdk-gpu PROPERTIES RUN_SERIAL ON)
 pyra_fail_on_sanitizer_reports()
 
 if(TARGET pipe-run)
