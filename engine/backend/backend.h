@@ -21,6 +21,12 @@ typedef struct job_calibration {
 
 /* The buffers are aligned to 64 bytes, or on the CPU to CPU_ALIGN_BYTES, laid out as the plan says,
  * and the back end's until `finish` has returned for the job. It never writes the input. */
+/* A frame in device memory that is not registered, but lies as it would in a berth. */
+typedef struct loose_frame {
+    uint64_t address;    /* 0 for none */
+    uint64_t allocation; /* tells it from an earlier one at that address */
+} loose_frame;
+
 typedef struct backend_job {
     uint64_t frame_number; /* for messages, and the seed of a drill */
     const void *input;
@@ -37,6 +43,7 @@ typedef struct backend_job {
     slice_gauge gauge; /* for one who copies the output while it arrives; or zeros */
     bool is_inline;    /* a job that is only queued runs on `stream` itself, with no events */
     struct CUstream_st *stream;
+    loose_frame loose_input, loose_output; /* if inline: used in place, or copied via the berth */
 } backend_job;
 
 typedef struct backend_result {

@@ -19,4 +19,14 @@ static inline bool images_lie_at(const pyra_image *const *images, const image_la
     return true;
 }
 
+/* Whether a buffer of that length has nothing but their pixels. */
+static inline bool layouts_fill(const image_layout *layouts, int count, size_t bytes)
+{
+    for (const image_layout *layout = layouts; layout < layouts + count; layout++)
+        for (int plane = 0; plane < pyra_format_describe(layout->format)->plane_count; plane++)
+            bytes -= pyra_plane_row_bytes(layout->format, plane, layout->width) *
+                     (size_t)pyra_plane_rows(layout->format, plane, layout->height);
+    return bytes == 0;
+}
+
 #endif

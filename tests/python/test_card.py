@@ -135,6 +135,11 @@ class Card(PixelCase):
                     results = list(self.engine(STATEFUL, isolation=isolation).stream(source))
                     self.assert_near(results, expected)
 
+    def test_a_loop_whose_arrays_come_back_from_the_allocator(self):
+        given, engine = frames(20, shape=(64, 512)), self.engine(STATEFUL)
+        for one, expected in zip(given, on_cpu(given, STATEFUL), strict=True):
+            self.assert_near([engine.process(card.upload(one))], [expected])
+
     def test_in_place(self):
         given = frames(3, shape=(64, 512))
         inputs, out = [card.upload(one) for one in given], card.upload(given[0])

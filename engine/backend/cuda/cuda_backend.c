@@ -148,13 +148,42 @@ static pyra_status place_device_frame(cuda_backend *self, cuda_lane *lane, pyra_
     return PYRA_OK;
 }
 
+/* Its loose frames, if it has any, take the berth's place or pass through it. */
+static pyra_status enqueue_inline(cuda_computer *computer, cuda_lane *lane, pyra_error *error)
+{
+    cuda_workspace *space = &computer->space;
+    const cuda_device *device = &space->device;
+    const loose_frame from = lane->job.loose_input, to = lane->job.loose_output;
+    regular *input = regulars_visit(&space->regulars, &space->graphs, from, lane->input->bytes);
+    regular *output = regulars_visit(&space->regulars, &space->graphs, to, lane->output->bytes);
+    if (input)
+        lane->input = &input->buffer;
+    else if (from.address)
+        CUDA_TRY(cuMemcpyDtoDAsync, lane->input->address, from.address, lane->input->bytes,
+                 lane->stream);
+    if (output)
+        lane->output = &output->buffer;
+    RETURN_IF_FAILED(enqueue_computation(computer, lane, NULL, error));
+    if (input)
+        CUDA_TRY(cuEventRecord, input->left, lane->stream);
+    if (output)
+        CUDA_TRY(cuEventRecord, output->left, lane->stream);
+    else if (to.address)
+        CUDA_TRY(cuMemcpyDtoDAsync, to.address, lane->output->address, lane->output->bytes,
+                 lane->stream);
+    lane->bank->is_away = true;
+    return CUDA_CALL(device, error, cuEventRecord, lane->bank->idle, lane->stream);
+}
+
 static pyra_status enqueue_device_frame(cuda_backend *self, cuda_lane *lane, pyra_error *error)
 {
     const cuda_workspace *space = &self->computer.space;
     const cuda_device *device = &space->device;
     const backend_job *job = &lane->job;
     RETURN_IF_FAILED(place_device_frame(self, lane, error));
-    const device_hatch *hatch = job->is_inline ? NULL : space->borrowed.hatch;
+    if (job->is_inline)
+        return enqueue_inline(&self->computer, lane, error);
+    const device_hatch *hatch = space->borrowed.hatch;
     const berth_events around = hatch ? hatch->events[job->route.berth] : (berth_events){0};
     const bool is_queued = job->route.mode == DEVICE_QUEUED;
     RETURN_IF_FAILED(
@@ -164,9 +193,8 @@ static pyra_status enqueue_device_frame(cuda_backend *self, cuda_lane *lane, pyr
                  lane->output->bytes, lane->stream);
         RETURN_IF_FAILED(enqueue_verification(&self->computer, lane, error));
     }
-    lane->bank->is_away = job->is_inline;
-    if (job->is_inline || around.done)
-        CUDA_TRY(cuEventRecord, job->is_inline ? lane->bank->idle : around.done, lane->stream);
+    if (around.done)
+        CUDA_TRY(cuEventRecord, around.done, lane->stream);
     return is_queued ? PYRA_OK
                      : CUDA_CALL(device, error, cuEventRecord, lane->events[DELIVERED],
                                  job->verify ? space->download : lane->stream);

@@ -27,7 +27,8 @@
     X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle) X(cuStreamGetCtx)                                \
     X(cuThreadExchangeStreamCaptureMode) X(cuMemGetAllocationGranularity) X(cuMemCreate)           \
     X(cuMemRelease) X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap)           \
-    X(cuMemSetAccess) X(cuMemExportToShareableHandle) X(cuMemImportFromShareableHandle)
+    X(cuMemSetAccess) X(cuMemExportToShareableHandle) X(cuMemImportFromShareableHandle)            \
+    X(cuPointerGetAttributes)
 /* clang-format on */
 
 typedef struct cuda_device {

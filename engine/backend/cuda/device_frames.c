@@ -13,6 +13,7 @@ typedef struct berth_call {
     pyra_image output;
     CUstream output_stream;
     bool is_streamed, is_inline;
+    loose_frame loose_input, loose_output; /* whose copies are left to the back end */
 } berth_call;
 
 struct device_frames {
@@ -158,9 +159,31 @@ void device_frames_close(device_frames *self)
     free(self);
 }
 
-/* The registered buffer that holds the images as the kernels want them, or else OWN_BUFFER. */
+/* Nothing unless one allocation on this card holds all the bytes. */
+static loose_frame find_loose(const cuda_device *device, CUdeviceptr address, size_t bytes)
+{
+    CUpointer_attribute names[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    unsigned type = 0, is_managed = 0;
+    int card = -1;
+    unsigned long long allocation = 0;
+    void *answers[] = {&type, &is_managed, &card, &allocation};
+    CUdeviceptr base = 0;
+    size_t all_bytes = 0;
+    const bool is_usable =
+        device->cuPointerGetAttributes(COUNT_OF(names), names, answers, address) == CUDA_SUCCESS &&
+        type == CU_MEMORYTYPE_DEVICE && !is_managed && card == device->handle &&
+        device->cuMemGetAddressRange(&base, &all_bytes, address) == CUDA_SUCCESS &&
+        address + bytes <= base + all_bytes;
+    return is_usable ? (loose_frame){address, allocation} : (loose_frame){0};
+}
+
+/* The registered buffer that holds the images as the kernels want them, or else OWN_BUFFER. Then
+ * `loose`, unless it is NULL, gets images that have no padding, which would not be ours to touch.
+ */
 static int find_buffer(const device_frames *self, const pyra_image *const *images,
-                       const image_layout *layouts, int count, size_t bytes)
+                       const image_layout *layouts, int count, size_t bytes, loose_frame *loose)
 {
     const uint64_t address = (uintptr_t)images[0]->data[0];
     if (address % (uint64_t)self->device.texture_align_bytes ||
@@ -170,7 +193,33 @@ static int find_buffer(const device_frames *self, const pyra_image *const *image
         if (self->table->buffers[index].address == address &&
             self->table->buffers[index].bytes >= bytes)
             return index;
+    if (loose && layouts_fill(layouts, count, bytes))
+        *loose = find_loose(&self->device, address, bytes);
     return OWN_BUFFER;
+}
+
+static void choose_buffers(const device_frames *self, const device_call *call, frame_route *route)
+{
+    const frame_plan *plan = self->plan;
+    berth_call *kept = &self->calls[route->berth];
+    route->input = find_buffer(self, call->inputs, plan->inputs, plan->input_count,
+                               plan->input_bytes, kept->is_inline ? &kept->loose_input : NULL);
+    route->output = find_buffer(self, &call->output, &plan->output, 1, plan->output_bytes,
+                                kept->is_inline ? &kept->loose_output : NULL);
+    const uintptr_t from = (uintptr_t)call->inputs[0]->data[0];
+    const uintptr_t to = (uintptr_t)call->output->data[0];
+    const bool overlap = (route->input != OWN_BUFFER || kept->loose_input.address) &&
+                         from < to + plan->output_bytes && to < from + plan->input_bytes;
+    if (self->table->is_exported || overlap) {
+        route->output = OWN_BUFFER;
+        kept->loose_output = (loose_frame){0};
+    }
+}
+
+static CUdeviceptr berth_address(const device_frames *self, int berth, int part)
+{
+    return self->table->buffers[OWN_BUFFER].address +
+           berth_offset_bytes(self->table, self->plan, berth, part);
 }
 
 typedef struct copy_end {
@@ -186,8 +235,7 @@ static pyra_status copy_planes(const device_frames *self, const pyra_image *imag
                                CUstream stream, pyra_error *error)
 {
     const bool is_input = part == 0;
-    const CUdeviceptr address = self->table->buffers[OWN_BUFFER].address +
-                                berth_offset_bytes(self->table, self->plan, berth, part);
+    const CUdeviceptr address = berth_address(self, berth, part);
     for (int plane = 0; plane < pyra_format_describe(layout->format)->plane_count; plane++) {
         const size_t offset_bytes = layout->plane_offset_bytes[plane];
         const copy_end ours = {self->uses_slots ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
@@ -225,26 +273,29 @@ static bool waits_for_stream(const berth_call *call, frame_route route)
 }
 
 static pyra_status hand_over(const device_frames *self, const device_call *call, void *slot,
-                             frame_route route, pyra_error *error)
+                             frame_route *route, pyra_error *error)
 {
     const cuda_device *device = &self->device;
-    const berth_events *events = &self->hatch.events[route.berth];
-    berth_call *kept = &self->calls[route.berth];
+    const berth_events *events = &self->hatch.events[route->berth];
+    berth_call *kept = &self->calls[route->berth];
     CUstream stream = call->input_stream;
     /* A stream of another context must fail this call, and not the back end. */
     CUcontext context = NULL;
-    kept->is_inline = kept->is_inline && device->cuStreamGetCtx(stream, &context) == CUDA_SUCCESS &&
-                      context == device->context;
+    *kept = (berth_call){*call->output, call->output_stream, call->is_streamed,
+                         .is_inline = call->may_inline && route->mode == DEVICE_QUEUED &&
+                                      device->cuStreamGetCtx(stream, &context) == CUDA_SUCCESS &&
+                                      context == device->context};
+    choose_buffers(self, call, route);
     CUDA_TRY(cuStreamWaitEvent, stream, events->done, 0); /* the berth's last frame */
-    if (route.input == OWN_BUFFER) {
+    if (route->input == OWN_BUFFER && !kept->loose_input.address) {
         pyra_status status = PYRA_OK;
         for (int i = 0; i < self->plan->input_count && status == PYRA_OK; i++)
-            status = copy_planes(self, call->inputs[i], &self->plan->inputs[i], route.berth, 0,
+            status = copy_planes(self, call->inputs[i], &self->plan->inputs[i], route->berth, 0,
                                  slot, stream, error);
         device->cuEventRecord(events->done, stream); /* in case the frame never runs */
         RETURN_IF_FAILED(status);
     }
-    if (waits_for_stream(kept, route))
+    if (waits_for_stream(kept, *route))
         return CUDA_CALL(device, error, cuStreamSynchronize, stream);
     return kept->is_inline ? PYRA_OK
                            : CUDA_CALL(device, error, cuEventRecord, events->ready, stream);
@@ -253,21 +304,9 @@ static pyra_status hand_over(const device_frames *self, const device_call *call,
 pyra_status device_frames_put(device_frames *self, const device_call *call, void *input_slot,
                               frame_route *route, pyra_error *error)
 {
-    const frame_plan *plan = self->plan;
-    route->input =
-        find_buffer(self, call->inputs, plan->inputs, plan->input_count, plan->input_bytes);
-    route->output = find_buffer(self, &call->output, &plan->output, 1, plan->output_bytes);
-    const uint64_t from = self->table->buffers[route->input].address;
-    const uint64_t to = self->table->buffers[route->output].address;
-    const bool overlap = route->input != OWN_BUFFER && from < to + plan->output_bytes &&
-                         to < from + plan->input_bytes;
-    if (self->table->is_exported || overlap)
-        route->output = OWN_BUFFER;
     if (self->uses_slots)
         route->mode = DEVICE_NONE;
-    self->calls[route->berth] = (berth_call){*call->output, call->output_stream, call->is_streamed,
-                                             call->may_inline && route->mode == DEVICE_QUEUED};
-    return IN_CONTEXT(&self->device, error, hand_over(self, call, input_slot, *route, error));
+    return IN_CONTEXT(&self->device, error, hand_over(self, call, input_slot, route, error));
 }
 
 bool device_frames_watch(device_frames *self, frame_route route, uint64_t frame_number)
@@ -284,6 +323,8 @@ bool device_frames_launch(device_frames *self, const backend_job *job, backend_r
     backend_job direct = *job;
     direct.is_inline = call->is_inline;
     direct.stream = call->output_stream;
+    direct.loose_input = call->loose_input;
+    direct.loose_output = call->loose_output;
     pthread_mutex_lock(&self->hatch.lock);
     backend *hardware = self->hatch.hardware;
     const bool has_started = hardware && hardware->start(hardware, &direct, NULL) == PYRA_OK;
@@ -293,15 +334,28 @@ bool device_frames_launch(device_frames *self, const backend_job *job, backend_r
     return has_started;
 }
 
-/* A failure is the context's, which the back end will report. */
+static pyra_status leave_to_runner(const device_frames *self, int berth, pyra_error *error)
+{
+    const cuda_device *device = &self->device;
+    const berth_call *call = &self->calls[berth];
+    const berth_events *events = &self->hatch.events[berth];
+    if (call->loose_input.address) {
+        CUDA_TRY(cuMemcpyDtoDAsync, berth_address(self, berth, 0), call->loose_input.address,
+                 self->plan->input_bytes, call->output_stream);
+        CUDA_TRY(cuEventRecord, events->done, call->output_stream);
+    }
+    return CUDA_CALL(device, error, cuEventRecord, events->ready, call->output_stream);
+}
+
+/* A runner gets no loose frame: given up for lost, it could use one after the caller has freed it.
+ * A failure is the context's, which the back end will report. */
 void device_frames_defer(device_frames *self, frame_route route)
 {
     berth_call *call = &self->calls[route.berth];
     if (call->is_inline)
-        IN_CONTEXT(&self->device, NULL,
-                   CUDA_CALL(&self->device, NULL, cuEventRecord,
-                             self->hatch.events[route.berth].ready, call->output_stream));
+        IN_CONTEXT(&self->device, NULL, leave_to_runner(self, route.berth, NULL));
     call->is_inline = false;
+    call->loose_input = call->loose_output = (loose_frame){0};
 }
 
 static pyra_status take_back(const device_frames *self, frame_route route, void *slot,
@@ -313,12 +367,12 @@ static pyra_status take_back(const device_frames *self, frame_route route, void 
     CUstream stream = call->output_stream;
     if (!call->is_inline)
         CUDA_TRY(cuStreamWaitEvent, stream, done, 0);
-    const bool copies = slot && route.output == OWN_BUFFER;
+    const bool copies = slot && route.output == OWN_BUFFER && !call->loose_output.address;
     const pyra_status status = copies
                                    ? copy_planes(self, &call->output, &self->plan->output,
                                                  route.berth, 1 + route.worker, slot, stream, error)
                                    : PYRA_OK;
-    if (copies || (call->is_inline && route.input == OWN_BUFFER))
+    if (copies || (call->is_inline && (route.input == OWN_BUFFER || route.output == OWN_BUFFER)))
         CUDA_TRY(cuEventRecord, done, stream);
     RETURN_IF_FAILED(status);
     return copies && waits_for_stream(call, route)

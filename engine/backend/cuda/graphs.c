@@ -41,6 +41,17 @@ pyra_status graphs_launch(graph_set *self, const cuda_binding *binding, CUstream
                  : program_enqueue(program, binding, 0, program->launches.count, stream, error);
 }
 
+void graphs_forget(graph_set *self, const cuda_buffer *frame)
+{
+    for (int i = self->count; i-- > 0;) {
+        const cuda_binding *binding = &self->at[i].binding;
+        if (binding->buffers[BUFFER_INPUT] == frame || binding->buffers[BUFFER_OUTPUT] == frame) {
+            self->program->device->cuGraphExecDestroy(self->at[i].graph);
+            self->at[i] = self->at[--self->count];
+        }
+    }
+}
+
 void graphs_clear(graph_set *self)
 {
     while (self->count > 0)

@@ -24,6 +24,7 @@ pyra_status graphs_add(graph_set *self, const cuda_binding *binding, pyra_error 
 pyra_status graphs_launch(graph_set *self, const cuda_binding *binding, CUstream stream,
                           pyra_error *error);
 
+void graphs_forget(graph_set *self, const cuda_buffer *frame); /* those that use it */
 void graphs_clear(graph_set *self);
 
 #endif

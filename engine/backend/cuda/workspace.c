@@ -217,6 +217,7 @@ static pyra_status release(cuda_workspace *self)
     for (int bay = 0; bay < MAX_BAYS; bay++)
         destroy_events(device, self->bays[bay].slices, MAX_SLICES);
     borrowed_close(&self->borrowed, device);
+    regulars_close(&self->regulars, device);
     if (self->has_pinned_mailboxes)
         device->cuMemFreeHost(self->mailboxes);
     else

@@ -5,6 +5,7 @@
 #include "borrowed.h"
 #include "cuda_cells.h"
 #include "graphs.h"
+#include "regulars.h"
 
 #define MAX_BANKS 3 /* a fourth frame finds no idle part of the card */
 #define MAX_BAYS 3  /* one frame uploads while one computes and one downloads */
@@ -67,6 +68,7 @@ typedef struct cuda_workspace {
     cuda_cells cells;
     cuda_lane lanes[BACKEND_MAX_LANES];
     borrowed_buffers borrowed;
+    regular_set regulars;
 } cuda_workspace;
 
 /* It starts as zeros, does not move, and is closed after an error too. */

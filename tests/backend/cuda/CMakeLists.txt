@@ -1,4 +1,4 @@
-set(subjects card checkpoints code cold-start late-card memory readings)
+set(subjects card checkpoints code cold-start late-card memory readings regulars)
 if(NOT PYRAPIPE_HAS_CUDA)
     foreach(subject IN LISTS subjects)
         pyra_skip_test(cuda-${subject} "this build has no CUDA")
@@ -23,7 +23,7 @@ foreach(subject IN LISTS subjects)
                          ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand-in>)
 endforeach()
 
-foreach(subject buffers copies device-queue)
+foreach(subject buffers copies device-queue loose-frames)
     add_test(NAME cuda-${subject}-rehearsal COMMAND test-pipeline-${subject} stand-in)
     set_tests_properties(cuda-${subject}-rehearsal PROPERTIES TIMEOUT 120 ENVIRONMENT
         "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand-in>;STAND_IN_ARCHITECTURE=${newest}")

@@ -17,6 +17,7 @@ typedef struct block {
     char *start;
     size_t bytes;
     int file; /* -1 until it is exported */
+    unsigned long long number;
 } block;
 
 typedef struct exported_block {
@@ -27,6 +28,7 @@ typedef struct exported_block {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static block blocks[MAX_BLOCKS];
+static unsigned long long blocks_made;
 static atomic_size_t used_bytes;
 
 static CUresult map_block(CUdeviceptr *address, size_t bytes, int file)
@@ -40,7 +42,7 @@ static CUresult map_block(CUdeviceptr *address, size_t bytes, int file)
     while (place->start)
         if (++place == blocks + MAX_BLOCKS)
             abort();
-    *place = (block){start, bytes, -1};
+    *place = (block){start, bytes, -1, ++blocks_made};
     pthread_mutex_unlock(&lock);
     used_bytes += bytes;
     stand_in_counted.held++;
@@ -110,6 +112,22 @@ CUresult cuMemGetAddressRange(CUdeviceptr *pbase, size_t *psize, CUdeviceptr dpt
         return CUDA_ERROR_NOT_FOUND;
     *pbase = (CUdeviceptr)found->start;
     *psize = found->bytes;
+    return context_state();
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): as cuda.h has it */
+CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
+                                void **data, CUdeviceptr ptr)
+{
+    const block *found = find_block(ptr);
+    for (unsigned i = 0; i < numAttributes; i++) {
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+            *(unsigned long long *)data[i] = found ? found->number : 0;
+        else
+            *(unsigned *)data[i] = found && attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE
+                                       ? CU_MEMORYTYPE_DEVICE
+                                       : 0;
+    }
     return context_state();
 }
 

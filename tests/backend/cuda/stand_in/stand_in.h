@@ -29,7 +29,7 @@
 
 /* Of this process, for a test that links to the stand-in. */
 typedef struct stand_in_counts {
-    atomic_int allocations, graph_launches, overlapped_launches;
+    atomic_int allocations, device_copies, graph_launches, overlapped_launches;
     atomic_int held; /* blocks of memory of any kind, modules and textures */
 } stand_in_counts;
 

@@ -122,6 +122,7 @@ CUresult cuMemcpyDtoHAsync(void *dstHost, CUdeviceptr srcDevice, size_t ByteCoun
 CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
                            CUstream hStream)
 {
+    stand_in_counted.device_copies++;
     return enqueue_copy(hStream, device_bytes(dstDevice, ByteCount),
                         device_bytes(srcDevice, ByteCount), ByteCount);
 }
@@ -142,6 +143,7 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream)
         .rows = pCopy->Height};
     if (!work.to || !work.from || row_bytes > pCopy->dstPitch || row_bytes > pCopy->srcPitch)
         return CUDA_ERROR_INVALID_VALUE;
+    stand_in_counted.device_copies++;
     return enqueue(hStream, &work);
 }
 
