@@ -49,7 +49,7 @@ typedef struct pyra_cuda_buffer {
 /* Replaces the set of registered buffers, which must stay allocated until the next such call,
  * pyra_reconfigure or pyra_close. A frame is used in place if it starts one of them, on a multiple
  * of 512 bytes, and lies as pyra_cuda_wrap says; the padding of its rows is then the engine's to
- * overwrite. Any other is copied on the device, as is every output of a worker process.
+ * overwrite. Any other may be copied on the device, and every output of a worker process is.
  *
  * It costs and answers as pyra_reconfigure does, but keeps the parameters. */
 PYRA_API pyra_status pyra_cuda_register(pyra_engine *engine, const pyra_cuda_buffer *buffers,

@@ -139,31 +139,23 @@ static void memory_may_be_freed_between_frames(void **state)
     close_pair(pair);
 }
 
-/* The first rings are due to be forgotten while their frames still wait. */
+/* While the stream is held, a new ring displaces buffers whose frames have run, and strangers then
+ * come for the places of that ring, whose frames have not. */
 static void new_buffers_do_not_hold_up_the_caller(void **state)
 {
     (void)state;
-    const engine_pair pair = open_pair("detail", PYRA_FORMAT_GRAY16, 256);
+    const engine_pair pair = open_pair("detail", PYRA_FORMAT_NV12, 256);
     allocate_and_fill();
-    for (size_t first = 0; first < PLACES; first += 2)
+    for (size_t first = 2; first < PLACES; first += 2)
         go_round(pair, first, 2);
+    assert_int_equal(driver.synchronize(), 0);
     *gate = 0;
     assert_int_equal(host_driver_hold(&driver, (uintptr_t)gate, streams[0]), 0);
-    for (size_t place = PLACES; place > 0; place -= 2) {
-        const pyra_image input = image_at(pair.on_device, 0, device + (place - 2) * PLACE_BYTES);
-        const pyra_image output = image_at(pair.on_device, 0, device + (place - 1) * PLACE_BYTES);
-        const pyra_image *inputs = &input;
-        require(pyra_cuda_process(pair.on_device, &inputs, 1, &output, streams[0], NULL, NULL),
-                NULL);
-    }
+    go_round(pair, 0, 2);
+    for (size_t place = 2; place < PLACES; place += 2)
+        process(pair, place * PLACE_BYTES, (place + 1) * PLACE_BYTES, streams[0]);
     assert_int_not_equal(driver.query(streams[0]), 0);
     *gate = 1;
-    for (size_t place = 0; place < PLACES; place += 2) {
-        const pyra_image input =
-            image_at(pair.on_host, 0, (uintptr_t)expected + place * PLACE_BYTES);
-        const pyra_image output = image_at(pair.on_host, 0, (uintptr_t)input.data[0] + PLACE_BYTES);
-        require(pyra_process(pair.on_host, &input, &output, NULL), NULL);
-    }
     compare_and_free();
     close_pair(pair);
 }

@@ -156,6 +156,9 @@ static pyra_status enqueue_inline(cuda_computer *computer, cuda_lane *lane, pyra
     const loose_frame from = lane->job.loose_input, to = lane->job.loose_output;
     regular *input = regulars_visit(&space->regulars, &space->graphs, from, lane->input->bytes);
     regular *output = regulars_visit(&space->regulars, &space->graphs, to, lane->output->bytes);
+    if (!graphs_can_serve(&space->graphs, input ? &input->buffer : lane->input,
+                          output ? &output->buffer : lane->output))
+        input = output = NULL;
     if (input)
         lane->input = &input->buffer;
     else if (from.address)

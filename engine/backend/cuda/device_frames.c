@@ -12,7 +12,7 @@ _Static_assert(sizeof(CUipcMemHandle) == sizeof((device_buffer *)0)->handle, "a 
 typedef struct berth_call {
     pyra_image output;
     CUstream output_stream;
-    bool is_streamed, is_inline;
+    bool is_streamed, is_inline, has_lost_input;
     loose_frame loose_input, loose_output; /* whose copies are left to the back end */
 } berth_call;
 
@@ -162,18 +162,21 @@ void device_frames_close(device_frames *self)
 /* Nothing unless one allocation on this card holds all the bytes. */
 static loose_frame find_loose(const cuda_device *device, CUdeviceptr address, size_t bytes)
 {
-    CUpointer_attribute names[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                   CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_BUFFER_ID};
     unsigned type = 0, is_managed = 0;
     int card = -1;
+    CUcontext context = NULL; /* pools and mappings have none */
     unsigned long long allocation = 0;
-    void *answers[] = {&type, &is_managed, &card, &allocation};
+    void *answers[] = {&type, &is_managed, &card, (void *)&context, &allocation};
     CUdeviceptr base = 0;
     size_t all_bytes = 0;
     const bool is_usable =
         device->cuPointerGetAttributes(COUNT_OF(names), names, answers, address) == CUDA_SUCCESS &&
         type == CU_MEMORYTYPE_DEVICE && !is_managed && card == device->handle &&
+        (!context || context == device->context) &&
         device->cuMemGetAddressRange(&base, &all_bytes, address) == CUDA_SUCCESS &&
         address + bytes <= base + all_bytes;
     return is_usable ? (loose_frame){address, allocation} : (loose_frame){0};
@@ -348,12 +351,13 @@ static pyra_status leave_to_runner(const device_frames *self, int berth, pyra_er
 }
 
 /* A runner gets no loose frame: given up for lost, it could use one after the caller has freed it.
- * A failure is the context's, which the back end will report. */
+ */
 void device_frames_defer(device_frames *self, frame_route route)
 {
     berth_call *call = &self->calls[route.berth];
     if (call->is_inline)
-        IN_CONTEXT(&self->device, NULL, leave_to_runner(self, route.berth, NULL));
+        call->has_lost_input =
+            IN_CONTEXT(&self->device, NULL, leave_to_runner(self, route.berth, NULL)) != PYRA_OK;
     call->is_inline = false;
     call->loose_input = call->loose_output = (loose_frame){0};
 }
@@ -367,6 +371,8 @@ static pyra_status take_back(const device_frames *self, frame_route route, void 
     CUstream stream = call->output_stream;
     if (!call->is_inline)
         CUDA_TRY(cuStreamWaitEvent, stream, done, 0);
+    if (call->has_lost_input)
+        return FAIL(error, PYRA_ERROR_DEVICE, "the input could not be queued on its stream");
     const bool copies = slot && route.output == OWN_BUFFER && !call->loose_output.address;
     const pyra_status status = copies
                                    ? copy_planes(self, &call->output, &self->plan->output,

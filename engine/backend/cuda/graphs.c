@@ -41,6 +41,18 @@ pyra_status graphs_launch(graph_set *self, const cuda_binding *binding, CUstream
                  : program_enqueue(program, binding, 0, program->launches.count, stream, error);
 }
 
+bool graphs_can_serve(const graph_set *self, const cuda_buffer *input, const cuda_buffer *output)
+{
+    if (self->count < MAX_GRAPHS * 3 / 4)
+        return true;
+    for (int i = 0; i < self->count; i++) {
+        const cuda_binding *binding = &self->at[i].binding;
+        if (binding->buffers[BUFFER_INPUT] == input && binding->buffers[BUFFER_OUTPUT] == output)
+            return true;
+    }
+    return false;
+}
+
 void graphs_forget(graph_set *self, const cuda_buffer *frame)
 {
     for (int i = self->count; i-- > 0;) {

@@ -24,6 +24,9 @@ pyra_status graphs_add(graph_set *self, const cuda_binding *binding, pyra_error 
 pyra_status graphs_launch(graph_set *self, const cuda_binding *binding, CUstream stream,
                           pyra_error *error);
 
+/* Whether this pair has a graph, or may get one and leave room for the engine's own buffers. */
+bool graphs_can_serve(const graph_set *self, const cuda_buffer *input, const cuda_buffer *output);
+
 void graphs_forget(graph_set *self, const cuda_buffer *frame); /* those that use it */
 void graphs_clear(graph_set *self);
 

@@ -33,6 +33,15 @@ static regular *find_place(regular_set *self, graph_set *graphs, loose_frame fra
     return oldest;
 }
 
+/* With every texture that a kernel may ask for, so that a failure costs only a copy. */
+static pyra_status equip(regular *known, const cuda_device *device, pyra_error *error)
+{
+    uint64_t texture;
+    for (unsigned texel_bytes = 4; texel_bytes <= 16; texel_bytes *= 2)
+        RETURN_IF_FAILED(buffer_texture(device, &known->buffer, texel_bytes, &texture, error));
+    return CUDA_CALL(device, error, cuEventCreate, &known->left, CU_EVENT_DISABLE_TIMING);
+}
+
 regular *regulars_visit(regular_set *self, graph_set *graphs, loose_frame frame, size_t bytes)
 {
     regular *known = frame.address ? find_place(self, graphs, frame, bytes) : NULL;
@@ -41,8 +50,7 @@ regular *regulars_visit(regular_set *self, graph_set *graphs, loose_frame frame,
     known->last_visit = ++self->visits;
     if (known->visits < COPIED_VISITS)
         known->visits++;
-    else if (!known->left &&
-             graphs->program->device->cuEventCreate(&known->left, CU_EVENT_DISABLE_TIMING))
+    else if (!known->left && equip(known, graphs->program->device, NULL) != PYRA_OK)
         known->left = NULL;
     return known->left ? known : NULL;
 }

@@ -1,6 +1,8 @@
 /* Which unregistered frames are copied, as the stand-in driver counts it. */
 #include "card_rig.h"
 
+#include "sizes.h"
+
 #define SETTLING_FRAMES 5
 
 static pyra_engine *open_with_width(pyra_isolation isolation, int width)
@@ -43,6 +45,25 @@ static void frames_that_return_are_not_copied_and_nothing_piles_up(void **state)
     assert_int_equal(stand_in_counted.held, held_before);
 }
 
+static void with_more_pairs_than_graphs_each_frame_still_replays_one(void **state)
+{
+    (void)state;
+    pyra_engine *engine = open_with_width(PYRA_ISOLATION_NONE, 64);
+    device_pair pairs[20];
+    const int count = (int)COUNT_OF(pairs), frames = 2 * count * count;
+    for (int i = 0; i < count; i++)
+        pairs[i] = pair_open(engine, false);
+    check_device_frame(engine, pairs);
+    const int launches = stand_in_counted.graph_launches;
+    for (int i = 0; i < frames; i++)
+        check_device_frame(engine, &(device_pair){.input = pairs[i % count].input,
+                                                  .output = pairs[i / count % count].output});
+    assert_int_equal(stand_in_counted.graph_launches, launches + frames);
+    for (int i = 0; i < count; i++)
+        pair_close(&pairs[i]);
+    pyra_close(engine);
+}
+
 static void padded_frames_and_those_for_a_worker_are_always_copied(void **state)
 {
     (void)state;
@@ -60,6 +81,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_that_return_are_not_copied_and_nothing_piles_up),
+        cmocka_unit_test(with_more_pairs_than_graphs_each_frame_still_replays_one),
         cmocka_unit_test(padded_frames_and_those_for_a_worker_are_always_copied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

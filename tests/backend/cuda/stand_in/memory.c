@@ -123,6 +123,8 @@ CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *att
     for (unsigned i = 0; i < numAttributes; i++) {
         if (attributes[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
             *(unsigned long long *)data[i] = found ? found->number : 0;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_CONTEXT)
+            *(CUcontext *)data[i] = NULL;
         else
             *(unsigned *)data[i] = found && attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE
                                        ? CU_MEMORYTYPE_DEVICE
