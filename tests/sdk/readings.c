@@ -139,7 +139,8 @@ static void a_repeat_has_the_readings_of_the_frame_that_it_shows(void **state)
 static void a_replayed_frame_has_the_readings_of_its_winner(void **state)
 {
     (void)state;
-    const pyra_config config = isolated_config("census", PYRA_ISOLATION_PROCESS);
+    pyra_config config = isolated_config("census", PYRA_ISOLATION_PROCESS);
+    config.no_standby = 0; /* or the CPU would cover for a card before the first checkpoint */
     pyra_engine *engine = open_engine(&config);
     submit_flat(engine, 1);
     pyra_release(engine, receive_frame(engine));
