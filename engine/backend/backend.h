@@ -19,14 +19,14 @@ typedef struct job_calibration {
     uint64_t number; /* not 0 */
 } job_calibration;
 
-/* The buffers are aligned to 64 bytes, or on the CPU to CPU_ALIGN_BYTES, laid out as the plan says,
- * and the back end's until `finish` has returned for the job. It never writes the input. */
 /* A frame in device memory that is not registered, but lies as it would in a berth. */
 typedef struct loose_frame {
     uint64_t address;    /* 0 for none */
     uint64_t allocation; /* tells it from an earlier one at that address */
 } loose_frame;
 
+/* The buffers are aligned to 64 bytes, or on the CPU to CPU_ALIGN_BYTES, laid out as the plan says,
+ * and the back end's until `finish` has returned for the job. It never writes the input. */
 typedef struct backend_job {
     uint64_t frame_number; /* for messages, and the seed of a drill */
     const void *input;

@@ -147,10 +147,12 @@ void frame_memory_free(frame_memory *memory)
     memory->file = -1;
 }
 
+/* From the end, because a worker maps the same pages from the start. In step, each would wait for
+ * the other's faults. */
 void frame_memory_touch(const frame_memory *memory)
 {
-    for (size_t offset = 0; offset < memory->shared_bytes; offset += PAGE_BYTES)
-        memory->shared[offset] = 0;
+    for (size_t page = divide_up(memory->shared_bytes, PAGE_BYTES); page-- > 0;)
+        memory->shared[page * PAGE_BYTES] = 0;
     for (size_t offset = 0; offset < memory->reserve_bytes; offset += PAGE_BYTES)
         memory->reserve[offset] = 0;
 }
