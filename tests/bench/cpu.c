@@ -86,6 +86,7 @@ static void time_job(const bench_job *job, const char *name, int fewest_threads,
 
 int main(int argc, char **argv)
 {
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
     if (!rig_use(cpu_tier_find(NULL)->name, NULL))
         return 77;
     const int threads = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;

@@ -139,6 +139,7 @@ static void check(const loaded_job *job, rig *self)
 
 int main(int argc, char **argv)
 {
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
     rig_use("baseline", argc > 2 ? argv[2] : NULL);
     if (cuda_device_open(&card, 0, &error) != PYRA_OK) {
         printf("no card: %s\n", error.message);
