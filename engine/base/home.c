@@ -39,7 +39,7 @@ static bool has_home(const char *base, const char *libdir, const char *name, cha
 {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/%s/pyrapipe/%s", base, libdir, name) >= PATH_MAX ||
-        access(path, F_OK) != 0)
+        eaccess(path, F_OK) != 0)
         return false;
     *strrchr(path, '/') = '\0';
     return realpath(path, folder) != NULL;

@@ -27,3 +27,9 @@ expect_output "$(realpath "$bindir/$2")/pyrapipe" ../link
 
 make_home "$bindir"
 expect_output "$bindir/pyrapipe" "$program"
+
+# Files are opened as the effective user, so what the real one may see does not count.
+if ((EUID == 0)); then
+    chmod 700 "$scratch"
+    expect_output "$bindir/pyrapipe" setpriv --ruid 54321 "$program"
+fi

@@ -101,7 +101,7 @@ static pyra_status open_watch(preflight *self, io_source **opened, pyra_error *e
     watch_settings settings = {.rule = {misfit_check, &self->terms}, .user = &self->resume};
     const pyra_status status = selection_parse(&settings.files, argument, error);
     if (status == PYRA_END)
-        return access(argument, F_OK) == 0 || !*argument || strcmp(argument, "-") == 0 ||
+        return eaccess(argument, F_OK) == 0 || !*argument || strcmp(argument, "-") == 0 ||
                        strchr(argument, ':')
                    ? IO_REFUSE(
                          error,

@@ -119,7 +119,8 @@ static int compare_items(const void *a, const void *b)
 static pyra_status add_argument(io_input *self, io_context *io, const char *argument,
                                 pyra_error *error)
 {
-    if (strncmp(argument, SCENE_PREFIX, strlen(SCENE_PREFIX)) == 0 && access(argument, F_OK) != 0) {
+    if (strncmp(argument, SCENE_PREFIX, strlen(SCENE_PREFIX)) == 0 &&
+        eaccess(argument, F_OK) != 0) {
         IO_TRY(scene_parse(argument, &self->settings.scene, error));
         self->is_endless = true;
         return input_append(self, (input_item){.kind = ITEM_SCENE, .number = NO_NUMBER}, argument,
@@ -182,7 +183,7 @@ pyra_status input_resolve(io_input *self, io_context *io, const char *const *arg
     }
     input_item *first = &self->items[0];
     if (self->count == 1 && !self->is_endless && !self->is_read_once) {
-        if (access(first->path, R_OK) != 0)
+        if (eaccess(first->path, R_OK) != 0)
             return IO_FAIL(error, "%s: %m", first->path);
         if (first->kind == ITEM_STILL) {
             classify(first, first->path, survey(first->path, false));

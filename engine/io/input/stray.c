@@ -12,7 +12,7 @@ pyra_status stray_check(const char *argument, const char *chain, const pyra_cata
                         pyra_error *error)
 {
     if (!*argument || path_container(argument) || strpbrk(argument, "/*?[%") ||
-        access(argument, F_OK) == 0)
+        eaccess(argument, F_OK) == 0)
         return PYRA_OK;
     if (pyra_catalog_check(catalog, argument, NULL, NULL) == PYRA_OK)
         return IO_REFUSE(error, "%s is an effect and no file; write -e %s", argument, argument);

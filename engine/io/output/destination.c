@@ -110,7 +110,7 @@ pyra_status destination_make_folder(const io_destination *self, pyra_error *erro
         *slash = '/';
     }
     const char *folder = *path ? path : ".";
-    return access(folder, W_OK | X_OK) == 0 ? PYRA_OK : explain_unwritable(folder, error);
+    return eaccess(folder, W_OK | X_OK) == 0 ? PYRA_OK : explain_unwritable(folder, error);
 }
 
 io_container destination_container(const io_destination *self, const io_frame_info *info)

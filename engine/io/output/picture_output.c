@@ -18,8 +18,8 @@ static pyra_status judge(const picture_output *self, const codec_task *task,
     const bool is_full = *file->temporary && (errno == ENOSPC || errno == EDQUOT);
     char folder[PATH_MAX];
     destination_folder(self->destination, folder);
-    return is_full || access(*folder ? folder : ".", W_OK | X_OK) != 0 ? task->status
-                                                                       : ONE_FILE_FAILED;
+    return is_full || eaccess(*folder ? folder : ".", W_OK | X_OK) != 0 ? task->status
+                                                                        : ONE_FILE_FAILED;
 }
 
 static bool replaces(const picture_output *self, const codec_task *task)

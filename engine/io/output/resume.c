@@ -118,7 +118,7 @@ static bool has_output(const io_resume *self, io_frame_info info, bool is_tiff)
     pyra_error ignored;
     info.tiff.is_tiff = is_tiff;
     return destination_name(self->destination, &info, 0, path, &ignored) == PYRA_OK &&
-           access(path, F_OK) == 0;
+           eaccess(path, F_OK) == 0;
 }
 
 bool resume_is_done(void *resume, const io_frame_info *info)

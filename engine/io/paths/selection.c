@@ -47,7 +47,7 @@ static pyra_status list_paths(const path_selection *self, glob_t *paths, pyra_er
     const int code =
         glob(is_glob ? self->text : all,
              GLOB_NOSORT | GLOB_MARK | (is_glob ? 0 : GLOB_PERIOD | GLOB_ERR), NULL, paths);
-    if (code == GLOB_ABORTED || (!is_glob && access(selection_folder(self), F_OK) != 0))
+    if (code == GLOB_ABORTED || (!is_glob && eaccess(selection_folder(self), F_OK) != 0))
         return IO_FAIL(error, "%s: %m", self->text);
     return code == GLOB_NOSPACE ? IO_NO_MEMORY(error) : PYRA_OK;
 }

@@ -100,7 +100,7 @@ static int rename_unless_taken(const char *from, const char *to)
     if (result == 0 || errno != EINVAL)
         return result;
     /* NFS has no such flag. */
-    if (access(to, F_OK) != 0)
+    if (eaccess(to, F_OK) != 0)
         return rename(from, to);
     errno = EEXIST;
     return -1;
@@ -139,7 +139,7 @@ const char *staged_keep(staged_file *self)
             break;
         text_format(count, sizeof count, "-%d", next);
     }
-    return access(self->temporary, F_OK) == 0 ? self->temporary : NULL;
+    return eaccess(self->temporary, F_OK) == 0 ? self->temporary : NULL;
 }
 
 void staged_discard(staged_file *self)
