@@ -18,7 +18,8 @@ endforeach()
 pyra_add_test(pipeline-in-place SOURCES in_place.c USES engine-rig)
 target_link_options(test-pipeline-fork PRIVATE LINKER:--wrap=posix_spawn)
 
-pyra_add_test(pipeline-sensor SOURCES sensor.c ../supervisor/driver.c USES engine-rig)
+pyra_add_test(pipeline-sensor SOURCES sensor.c sensor_reference.c ../supervisor/driver.c
+              USES engine-rig)
 target_include_directories(test-pipeline-sensor PRIVATE ../supervisor)
 
 foreach(subject device-queue loose-frames)
