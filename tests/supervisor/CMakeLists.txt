@@ -1,6 +1,7 @@
-add_library(policy-world STATIC policy/fake_cells.c policy/fake_workers.c policy/world.c)
+add_library(policy-world STATIC policy/fake_cells.c policy/fake_workers.c policy/solo.c
+            policy/world.c)
 target_link_libraries(policy-world PUBLIC engine-rig)
-foreach(subject haste policy sharing simulation)
+foreach(subject haste policy reconfigure sharing simulation)
     pyra_add_test(supervisor-${subject} SOURCES policy/${subject}.c USES policy-world)
 endforeach()
 add_test(NAME supervisor-pure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/policy/pure.sh
