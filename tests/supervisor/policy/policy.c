@@ -60,14 +60,6 @@ static void an_unpaced_run_replays_and_waits_for_a_worker(void **state)
     assert_false(solo->stream.has_open_case);
 }
 
-static fate stalls_the_card(world *self, int index, const runner_request *message)
-{
-    fate chosen = healthy(self, index, message);
-    if (index != COVER && self->now_ns >= from_ns && self->now_ns < until_ns)
-        chosen.after_ns += until_ns - self->now_ns;
-    return chosen;
-}
-
 static void the_cpu_covers_for_a_stalled_card(void **state)
 {
     (void)state;

@@ -22,3 +22,11 @@ fate has_no_card(world *self, int index, const runner_request *message)
     return index != COVER && self->now_ns < until_ns ? (fate){FAILS, 10 * MS}
                                                      : healthy(self, index, message);
 }
+
+fate stalls_the_card(world *self, int index, const runner_request *message)
+{
+    fate chosen = healthy(self, index, message);
+    if (index != COVER && self->now_ns >= from_ns && self->now_ns < until_ns)
+        chosen.after_ns += until_ns - self->now_ns;
+    return chosen;
+}

@@ -12,6 +12,7 @@ extern int64_t from_ns, until_ns;
 void open_scene(bool is_paced, fate (*decide)(world *, int, const runner_request *));
 
 fate strikes_frame_10_once(world *self, int index, const runner_request *message);
-fate has_no_card(world *self, int index, const runner_request *message); /* before until_ns */
+fate has_no_card(world *self, int index, const runner_request *message);     /* before until_ns */
+fate stalls_the_card(world *self, int index, const runner_request *message); /* from, until */
 
 #endif
