@@ -91,7 +91,7 @@ static void a_stopped_worker_spoils_no_later_frame(void **state)
     for (uint64_t number = 0; number < FRAMES; number++) {
         assert_eventually(stats_of(engine).worker_count == 2);
         const pid_t worker = stats_of(engine).worker_pids[0];
-        kill(worker, SIGSTOP);
+        signal_worker(worker, SIGSTOP);
         check_frame(engine, &config, number, hashes[number]);
         kill(worker, SIGCONT);
     }

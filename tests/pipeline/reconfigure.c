@@ -67,7 +67,7 @@ static void a_stopped_worker_is_not_waited_for(void **state)
         pyra_engine *engine = open_with_a_past(&config);
         const pyra_stats before = stats_of(engine);
         for (int i = 0; i <= stops_both; i++)
-            kill(before.worker_pids[i], SIGSTOP);
+            signal_worker(before.worker_pids[i], SIGSTOP);
         alarm(30);
         assert_int_equal(pyra_reconfigure(engine, &config, NULL), PYRA_OK);
         alarm(0);

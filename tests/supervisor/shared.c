@@ -169,9 +169,7 @@ static void lent_outputs_are_free_once_they_are_replaced(void **state)
     require(pyra_lend(guest->engine, &lent, 1, NULL), NULL);
     camera_run(guest, 2);
     const int pid = stats_of(guest->engine).worker_pids[0];
-    kill(pid, SIGSTOP);
-    siginfo_t stop;
-    assert_int_equal(waitid(P_PID, (id_t)pid, &stop, WSTOPPED | WNOWAIT), 0);
+    signal_worker(pid, SIGSTOP);
     camera_run(guest, 1);
     require(pyra_lend(guest->engine, NULL, 0, NULL), NULL);
     assert_int_equal(count_entries(pid, "fd"), -1);

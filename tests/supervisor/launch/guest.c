@@ -115,8 +115,8 @@ static void close_does_not_wait_for_stuck_workers(void **state)
     pyra_config config = small_config(PYRA_ISOLATION_PROCESS, NULL);
     config.hang_timeout_ns = 86400 * NS_PER_S;
     pyra_engine *engine = open_engine(&config);
-    kill(stats_of(engine).worker_pids[0], SIGSTOP);
-    kill(stats_of(engine).worker_pids[1], SIGSTOP);
+    signal_worker(stats_of(engine).worker_pids[0], SIGSTOP);
+    signal_worker(stats_of(engine).worker_pids[1], SIGSTOP);
     submit_frame(engine, 0);
     pyra_close(engine);
     assert_nothing_leaked(&before);
@@ -134,7 +134,7 @@ static int be_a_doomed_host(bool is_unprivileged)
     require(pyra_inject(engine, PYRA_DRILL_HANG, 0, 0, NULL), NULL);
     submit_frame(engine, 0);
     receive_frame(engine);
-    kill(stats_of(engine).worker_pids[0], SIGSTOP);
+    signal_worker(stats_of(engine).worker_pids[0], SIGSTOP);
     if (is_unprivileged && (setuid(NOBODY_UID) != 0 || fork() == 0))
         _exit((int)read(STDIN_FILENO, &(char){0}, 1));
     return raise(SIGKILL);
@@ -188,7 +188,7 @@ static void no_worker_outlives_a_host_that_has_dropped_privileges(void **state)
 static int close_without_privileges(void)
 {
     pyra_engine *engine = open_with_workers();
-    kill(stats_of(engine).worker_pids[1], SIGSTOP);
+    signal_worker(stats_of(engine).worker_pids[1], SIGSTOP);
     require(pyra_inject(engine, PYRA_DRILL_HANG, 0, 0, NULL), NULL);
     require(setuid(NOBODY_UID) == 0 ? PYRA_OK : PYRA_ERROR_SYSTEM, NULL);
     submit_frame(engine, 0);
